@@ -122,6 +122,33 @@ impl Process {
         words::title(&self.name, self.version.as_deref())
     }
 
+    /// `99% CPU, 8 h 12 min, translated (Rosetta)`.
+    pub fn figures(&self) -> String {
+        let cpu = self.cpu_percent.map(|cpu| format!("{} CPU", words::percent(Some(cpu))));
+        let translated = self.translator.map(|by| format!("translated ({})", by.name()));
+        let parts = [cpu, Some(words::duration(self.runtime_seconds)), translated];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn verdict_words(&self) -> &'static str {
+        match self.verdict {
+            Verdict::Orphaned if !self.proven => "orphaned, unproven",
+            verdict => verdict.word(),
+        }
+    }
+
+    pub fn cost(&self) -> String {
+        words::cost(self.cpu_seconds, self.energy_joules)
+    }
+
+    /// What to tell somebody whose run sits silent.
+    pub fn stuck_advice(&self) -> String {
+        let named = self.launcher.as_ref().map(|launcher| words::plain(&launcher.name));
+        let host = named.filter(|name| crate::plugin::is_host(name)).unwrap_or("its host".into());
+        let noun = self.family.noun();
+        format!("Ending this {noun} is safer than kill -9 on {host}: the run then fails cleanly.")
+    }
+
     /// Leftovers first; among them the hot, then the translated, then the oldest.
     pub fn worst_first(&self, other: &Self) -> Ordering {
         let rank = |process: &Self| {

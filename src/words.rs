@@ -37,6 +37,10 @@ pub fn path(path: &Path) -> String {
     }
 }
 
+pub fn project(project: Option<&Path>) -> String {
+    project.map_or("an unknown project".into(), path)
+}
+
 /// One word of a pasteable command. It fits on a line and a shell reads it back as these bytes.
 pub fn shell_word(word: impl AsRef<std::ffi::OsStr>) -> String {
     let word = word.as_ref();

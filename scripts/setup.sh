@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What the other scripts need installed. Source it; each function does nothing the second time.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+export TFREAP_TOOLS=${TFREAP_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tfreap-tools}
+target_dir=${CARGO_TARGET_DIR:-$PWD/target}
+
+is_mac() { [[ $(uname) == Darwin ]]; }
+
+intel=()
+if is_mac; then intel=(--platform osx-64); fi
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+debian_packages() {
+  local package missing=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Install the equivalents of: $*" >&2
+    return
+  fi
+  for package; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  as_root apt-get update -qq &&
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+build_dependencies() {
+  if ! command -v cargo >/dev/null; then
+    echo "tfreap needs Rust 1.94 or later: https://rustup.rs" >&2
+    exit 1
+  fi
+  is_mac || debian_packages build-essential pkg-config libwebkit2gtk-4.1-dev
+}
+
+desktop_for_tests() {
+  debian_packages xvfb xdotool dbus-x11 openbox xfce4-panel dunst suckless-tools imagemagick \
+    webkit2gtk-driver libglib2.0-bin fonts-inter
+}
+
+# Node serves the linters and the bundler. Building does not need it.
+node_packages() {
+  command -v npm >/dev/null || debian_packages nodejs npm
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
+}
+
+find_micromamba() {
+  PATH=$PATH:$TFREAP_TOOLS/bin
+  command -v micromamba >/dev/null && return
+  local platform
+  case $(uname -sm) in
+    "Darwin arm64") platform=osx-arm64 ;;
+    "Darwin x86_64") platform=osx-64 ;;
+    "Linux aarch64") platform=linux-aarch64 ;;
+    *) platform=linux-64 ;;
+  esac
+  is_mac || debian_packages curl ca-certificates
+  curl -fsSL --create-dirs -o "$TFREAP_TOOLS/bin/micromamba" \
+    "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-$platform" &&
+    chmod +x "$TFREAP_TOOLS/bin/micromamba"
+}
+
+# conda_packages FOLDER ARGUMENT...: installs from conda-forge into $TFREAP_TOOLS/FOLDER.
+conda_packages() {
+  local prefix=$TFREAP_TOOLS/$1
+  shift
+  [[ $(cat "$prefix/.installed" 2>/dev/null) == "$*" ]] && return
+  rm -rf "$prefix"
+  find_micromamba &&
+    micromamba create --yes --quiet --root-prefix "$TFREAP_TOOLS/mamba" --prefix "$prefix" \
+      --override-channels --channel conda-forge "$@" &&
+    echo "$*" >"$prefix/.installed"
+}
+
+terraform_for_tests() {
+  conda_packages current terraform=1.15.5 opentofu terragrunt terraform-provider-null=3.3.0 &&
+    conda_packages 1.5 terraform=1.5.7 &&
+    conda_packages 0.13 ${intel[@]+"${intel[@]}"} terraform=0.13.7
+}
+
+translation_for_tests() {
+  if is_mac; then
+    [[ $(uname -m) == arm64 ]] && arch -x86_64 true &&
+      conda_packages intel "${intel[@]}" terraform=1.15.5 terraform-provider-null=3.3.0
+  else
+    debian_packages qemu-user-static && command -v "qemu-$(uname -m)-static" >/dev/null
+  fi
+}

@@ -1,0 +1,45 @@
+//! A harmless, real orphan: a copy of this program under a provider's name, with no host.
+
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::os::Pid;
+
+const NAME: &str = "terraform-provider-demo_v1.0.0";
+const LIFETIME_VARIABLE: &str = "TFREAP_DEMO_MILLISECONDS";
+const HOT_VARIABLE: &str = "TFREAP_DEMO_HOT";
+
+/// Acts as the host, and drops the pipes. The orphan's project is the working directory.
+pub fn start(lifetime: Duration, hot: bool) -> io::Result<Pid> {
+    let folder = tempfile::Builder::new().prefix("tfreap-demo").tempdir()?;
+    let program = folder.path().join(NAME);
+    std::fs::copy(std::env::current_exe()?, &program)?;
+    let mut child = Command::new(program)
+        .env_clear()
+        .env(LIFETIME_VARIABLE, lifetime.as_millis().to_string())
+        .envs(hot.then_some((HOT_VARIABLE, "1")))
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    // Its file can go once it runs, so nothing is left on disk however it ends.
+    child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?.read_exact(&mut [0])?;
+    Ok(child.id().cast_signed())
+}
+
+/// If this process is the orphan, lives out its time and returns true.
+pub fn play_the_orphan() -> bool {
+    let lifetime = std::env::var(LIFETIME_VARIABLE).ok().and_then(|text| text.parse().ok());
+    let Some(lifetime) = lifetime.map(Duration::from_millis) else { return false };
+    let _ = writeln!(io::stdout());
+    let start = Instant::now();
+    if std::env::var_os(HOT_VARIABLE).is_some() {
+        while start.elapsed() < lifetime {}
+    } else {
+        std::thread::sleep(lifetime);
+    }
+    true
+}

@@ -1,0 +1,83 @@
+//! What a program's file name says about it.
+
+use std::ffi::OsString;
+
+use super::{Label, runner};
+use crate::os::{Names, SHORT_NAME_BYTES};
+use crate::process::Family;
+use crate::settings::Globs;
+
+const PREFIXES: [(&str, Family); 5] = [
+    ("terraform-provider-", Family::Provider),
+    ("terraform-provisioner-", Family::Provisioner),
+    ("tflint-ruleset-", Family::Tflint),
+    ("pulumi-resource-", Family::Pulumi),
+    ("packer-plugin-", Family::Packer),
+];
+
+/// No verdict rests on this list. It keeps the user's globs off a host, and names a launcher.
+const HOSTS: [&str; 7] =
+    ["terraform", "tofu", "opentofu", "terragrunt", "pulumi", "packer", "tflint"];
+const SHELLS: [&str; 11] =
+    ["sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "nu", "tcsh", "zsh"];
+const INTERPRETERS: [&str; 5] = ["node", "perl", "php", "python", "ruby"];
+
+/// The family, the label, and whether a host gives this kind of plugin arguments.
+pub(super) fn identify(
+    name: &str,
+    arguments: &[OsString],
+    extra_names: &Globs,
+) -> Option<(Family, Label, bool)> {
+    for (prefix, family) in PREFIXES {
+        if let Some(rest) = name.strip_prefix(prefix) {
+            let takes_arguments = matches!(family, Family::Pulumi | Family::Packer);
+            return Some((family, Label::from_file_name(rest), takes_arguments));
+        }
+    }
+    let argument = |place: usize| arguments.get(place).and_then(|argument| argument.to_str());
+    if name.starts_with("terraform") && argument(0) == Some("internal-plugin") {
+        let is_provider = argument(1) == Some("provider");
+        let family = if is_provider { Family::Provider } else { Family::Provisioner };
+        return Some((family, Label::named(argument(2).unwrap_or("internal-plugin")), true));
+    }
+    if name == "tflint" && argument(0) == Some("--act-as-bundled-plugin") {
+        return Some((Family::Tflint, Label::named("terraform"), true));
+    }
+    (extra_names.matches(name) && !is_host(name))
+        .then(|| (Family::Custom, Label::named(name), true))
+}
+
+/// Whether these names could belong to a plugin. It must never say no to one.
+pub fn worth_a_look(names: &Names, extra_names: &Globs) -> bool {
+    let short = names.short.to_string_lossy();
+    let is_cut = short.len() >= SHORT_NAME_BYTES;
+    let promising = |name: &str| {
+        ["terraform", "tflint", "pulumi-resource", "packer-plugin-"]
+            .iter()
+            .any(|start| name.starts_with(start))
+            || runner::may_run_guests(name)
+            || extra_names.matches(name)
+    };
+    promising(&short)
+        || names.executable.as_ref().is_some_and(|name| promising(&name.to_string_lossy()))
+        || (is_cut && !extra_names.is_empty())
+}
+
+/// Also as version managers name them: `terraform_1.5.7`, `terraform1.9.5`.
+pub fn is_host(name: &str) -> bool {
+    HOSTS.contains(&without_version(name.strip_suffix("-bin").unwrap_or(name)))
+}
+
+pub fn is_shell(name: &str) -> bool {
+    SHELLS.contains(&name)
+}
+
+/// Shells and interpreters are what wrappers are written in.
+pub fn may_exec_late(names: &Names) -> bool {
+    let name = names.executable.as_ref().unwrap_or(&names.short).to_string_lossy();
+    is_shell(&name) || INTERPRETERS.contains(&without_version(&name))
+}
+
+fn without_version(name: &str) -> &str {
+    name.trim_end_matches(|character: char| character.is_ascii_digit() || "._-".contains(character))
+}

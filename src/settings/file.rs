@@ -1,0 +1,96 @@
+//! Reads the settings file, and again when it changes.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::Settings;
+use crate::words;
+
+const LARGEST_FILE: u64 = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}: {problem}", words::path(.path))]
+pub struct SettingsError {
+    path: PathBuf,
+    problem: String,
+}
+
+impl SettingsError {
+    pub(super) fn new(path: &Path, problem: impl ToString) -> Self {
+        Self { path: path.into(), problem: words::plain(&problem.to_string()) }
+    }
+}
+
+/// The last good settings, and what is wrong with the file now.
+#[derive(Clone, Debug)]
+pub struct SettingsFile {
+    pub path: PathBuf,
+    pub settings: Settings,
+    pub error: Option<SettingsError>,
+    stamp: Option<Stamp>,
+}
+
+type Stamp = Result<(u64, u64, i64, i64), ErrorKind>;
+
+impl SettingsFile {
+    pub fn open(path: &Path) -> Self {
+        let mut file =
+            Self { path: path.into(), settings: Settings::default(), error: None, stamp: None };
+        file.refresh();
+        file
+    }
+
+    /// Returns whether the file had changed.
+    pub fn refresh(&mut self) -> bool {
+        let stamp = fs::metadata(&self.path)
+            .map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+            .map_err(|error| error.kind());
+        if self.stamp.replace(stamp) == Some(stamp) {
+            return false;
+        }
+        let read = read(&self.path).and_then(|text| parse(&self.path, &text));
+        self.error = read.map(|settings| self.settings = settings).err();
+        true
+    }
+}
+
+/// A missing file reads as an empty one. A link that leads nowhere does not: it was meant to hold something.
+pub(super) fn read(path: &Path) -> Result<String, SettingsError> {
+    let text = match fs::metadata(path) {
+        Ok(file) if !file.is_file() => Err(io::Error::other("not a file")),
+        Ok(file) if file.len() > LARGEST_FILE => {
+            Err(io::Error::other("larger than the limit of 1 MiB"))
+        }
+        Ok(_) => fs::read_to_string(path),
+        Err(error)
+            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                && !path.is_symlink() =>
+        {
+            Ok(String::new())
+        }
+        Err(error) => Err(error),
+    };
+    text.map_err(|error| SettingsError::new(path, error))
+}
+
+pub(super) fn parse(path: &Path, text: &str) -> Result<Settings, SettingsError> {
+    toml_edit::de::from_str(text).map_err(|error| {
+        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or(text);
+        let number = before.matches('\n').count() + 1;
+        // Inside a list of several lines, the key stands further up.
+        let lines: Vec<&str> = text.lines().take(number).collect();
+        let key = lines.into_iter().rev().find_map(key_on).map(|key| format!(", key `{key}`"));
+        SettingsError::new(
+            path,
+            format!("line {number}{}: {}", key.unwrap_or_default(), error.message()),
+        )
+    })
+}
+
+fn key_on(line: &str) -> Option<&str> {
+    let line = line.trim_start_matches(['\u{feff}', ' ', '\t', '[']);
+    let key = line.split(|next: char| !next.is_alphanumeric() && !"_-".contains(next)).next()?;
+    (!key.is_empty()).then_some(key)
+}

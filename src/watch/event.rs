@@ -1,0 +1,71 @@
+//! What the agent reports. `watch --json` prints one a line.
+
+use serde::Serialize;
+
+use crate::history::{Ending, Entry};
+use crate::process::{Process, Verdict};
+use crate::words;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    /// It became orphaned or stuck.
+    Found {
+        process: Process,
+    },
+    Ended {
+        process: Process,
+        ending: Ending,
+    },
+    /// It lives on, and is no longer a leftover.
+    Cleared {
+        process: Process,
+    },
+    KillFailed {
+        process: Process,
+        reason: String,
+    },
+    /// The settings are broken, the history cannot be written, or the self-check failed.
+    Problem {
+        message: String,
+    },
+}
+
+impl Event {
+    pub(super) fn entry(&self) -> Option<Entry> {
+        match self {
+            Self::Found { process } => Some(Entry::new(process, None)),
+            Self::Ended { process, ending } => Some(Entry::new(process, Some(*ending))),
+            Self::Cleared { process } => Some(Entry::new(process, Some(Ending::Cleared))),
+            Self::KillFailed { .. } | Self::Problem { .. } => None,
+        }
+    }
+
+    pub fn words(&self) -> String {
+        let named = |process: &Process| {
+            let project = words::project(process.project.as_deref());
+            format!("{} (pid {}) in {project}", process.title(), process.pid)
+        };
+        match self {
+            Self::Found { process } if process.verdict == Verdict::Stuck => {
+                format!(
+                    "stuck: {}, {}. {}",
+                    named(process),
+                    process.figures(),
+                    process.stuck_advice()
+                )
+            }
+            Self::Found { process } => {
+                format!("orphaned: {}, {}", named(process), process.figures())
+            }
+            Self::Ended { process, ending } => {
+                format!("{}: {}, having cost {}", ending.words(), named(process), process.cost())
+            }
+            Self::Cleared { process } => format!("{}: {}", Ending::Cleared.words(), named(process)),
+            Self::KillFailed { process, reason } => {
+                format!("not killed: {}, {reason}", named(process))
+            }
+            Self::Problem { message } => format!("problem: {message}"),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The plugins that there are now, kept up to date with as few reads as possible.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+
+use super::census::{Census, Sighting};
+use crate::examine::{Absence, Look, Meter, Subject};
+use crate::os::{Pid, Roster};
+use crate::plugin;
+use crate::process::Process;
+use crate::scope::Scope;
+use crate::settings::Settings;
+
+pub struct Survey {
+    roster: Roster,
+    census: Census,
+    subjects: BTreeMap<Pid, Subject>,
+}
+
+impl Survey {
+    pub fn new() -> io::Result<Self> {
+        let census = Census::new(Roster::SHOWS_EXEC);
+        Ok(Self { roster: Roster::new()?, census, subjects: BTreeMap::new() })
+    }
+
+    /// Reads every process on the machine.
+    pub fn once(settings: &Settings, scope: &Scope) -> io::Result<Self> {
+        let mut survey = Self::new()?;
+        survey.discover(&mut Look::new(settings, scope))?;
+        Ok(survey)
+    }
+
+    pub fn subjects(&self) -> impl Iterator<Item = &Subject> {
+        self.subjects.values()
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.subjects().map(|subject| &subject.process)
+    }
+
+    pub fn find(&self, pid: Pid) -> Option<&Subject> {
+        self.subjects.get(&pid)
+    }
+
+    /// How many processes of any kind there are.
+    pub fn population(&self) -> usize {
+        self.census.population()
+    }
+
+    /// Makes the next `discover` read every process, as it must when the settings change.
+    pub fn start_over(&mut self) -> io::Result<()> {
+        *self = Self { subjects: std::mem::take(&mut self.subjects), ..Self::new()? };
+        Ok(())
+    }
+
+    /// Finds new plugins.
+    pub fn discover(&mut self, look: &mut Look<'_>) -> io::Result<()> {
+        for pid in self.census.due(self.roster.call()?) {
+            let known = self.subjects.get_mut(&pid).map(|subject| subject.examine(look));
+            let sighting = match known {
+                Some(Ok(())) => Sighting::Plugin,
+                _ => self.read_anew(pid, look),
+            };
+            self.census.note(pid, sighting);
+        }
+        let departed: HashSet<Pid> =
+            self.subjects.keys().copied().filter(|&pid| !self.census.knows(pid)).collect();
+        self.follow(look, |subject| departed.contains(&subject.identity.pid));
+        Ok(())
+    }
+
+    fn read_anew(&mut self, pid: Pid, look: &mut Look<'_>) -> Sighting {
+        self.subjects.remove(&pid);
+        let Some(names) = self.roster.names(pid) else { return Sighting::Gone };
+        if plugin::worth_a_look(&names, &look.settings.extra_names)
+            && let Ok(subject) = Subject::find(pid, look)
+        {
+            self.subjects.insert(pid, subject);
+            Sighting::Plugin
+        } else if plugin::may_exec_late(&names) {
+            Sighting::Wrapper
+        } else {
+            Sighting::Other
+        }
+    }
+
+    /// Brings the chosen plugins up to date, and drops those that are no more.
+    pub fn follow(&mut self, look: &mut Look<'_>, mut chosen: impl FnMut(&Subject) -> bool) {
+        self.subjects.retain(|&pid, subject| {
+            let Some(absence) = chosen(subject).then(|| subject.follow(look).err()).flatten()
+            else {
+                return true;
+            };
+            self.census.note(
+                pid,
+                if absence == Absence::Gone { Sighting::Other } else { Sighting::Wrapper },
+            );
+            false
+        });
+        self.group_into_incidents();
+    }
+
+    pub fn follow_one(&mut self, pid: Pid, look: &mut Look<'_>) {
+        self.follow(look, |subject| subject.identity.pid == pid);
+    }
+
+    /// Waits for a second reading if one of the chosen has no CPU rate yet.
+    pub fn measure(
+        &mut self,
+        settings: &Settings,
+        scope: &Scope,
+        chosen: impl Fn(&Process) -> bool,
+    ) {
+        let lacks_rate =
+            |subject: &Subject| chosen(&subject.process) && subject.meter.needs_second_reading();
+        if self.subjects().any(lacks_rate) {
+            std::thread::sleep(Meter::WINDOW);
+            self.follow(&mut Look::new(settings, scope), lacks_rate);
+        }
+    }
+
+    /// A leftover joins the others of its launcher. If that was never seen, it joins those that
+    /// turned up with it in the same project and process group.
+    fn group_into_incidents(&mut self) {
+        let is_new =
+            |subject: &Subject| subject.process.is_leftover() && subject.process.incident.is_none();
+        let mut fresh: Vec<&mut Subject> = Vec::new();
+        for subject in self.subjects.values_mut() {
+            if is_new(subject) {
+                fresh.push(subject);
+            } else if !subject.process.is_leftover() {
+                subject.process.incident = None;
+            }
+        }
+        fresh.sort_by_key(|subject| subject.launcher.is_none());
+        let mut runs = BTreeMap::new();
+        for subject in fresh {
+            let own = subject.launcher.unwrap_or(subject.identity);
+            let run = *runs.entry((subject.group, subject.process.project.clone())).or_insert(own);
+            subject.process.incident = Some(format!("run-{}", subject.launcher.unwrap_or(run)));
+        }
+    }
+}
