@@ -16,5 +16,6 @@ pub mod scope;
 pub mod self_check;
 pub mod settings;
 pub mod verdict;
+pub mod view;
 pub mod watch;
 pub mod words;

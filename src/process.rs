@@ -149,7 +149,7 @@ impl Process {
         format!("Ending this {noun} is safer than kill -9 on {host}: the run then fails cleanly.")
     }
 
-    /// Leftovers first; among them the hot, then the translated, then the oldest.
+    /// Leftovers first; among them the hot, then the translated.
     pub fn worst_first(&self, other: &Self) -> Ordering {
         let rank = |process: &Self| {
             (
@@ -157,8 +157,7 @@ impl Process {
                 !process.is_hot(),
                 !process.translated,
                 process.verdict,
-                std::cmp::Reverse(process.runtime_seconds),
-                process.pid,
+                                process.pid,
             )
         };
         rank(self).cmp(&rank(other))

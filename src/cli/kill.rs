@@ -9,6 +9,7 @@ use tfreap::examine::{Absence, Look, Subject};
 use tfreap::history::{Entry, History};
 use tfreap::kill::{self, Intent, Outcome};
 use tfreap::process::{Process, Verdict};
+use tfreap::self_check;
 use tfreap::watch::Survey;
 
 use super::arguments::Kill;
@@ -32,6 +33,10 @@ pub fn run(options: &Kill, context: &mut Context) -> Ran {
         Some(error) => warn(error),
         None => {}
     }
+    if let Some(failure) = self_check::failure() {
+        warn(format!("nothing can be killed: {failure}"));
+        return Ok(Status::Found);
+    }
     let (mut subjects, mut attempts) = (Vec::new(), Vec::new());
     if options.all {
         let survey = Survey::once(&file.settings, scope)?;
@@ -41,6 +46,7 @@ pub fn run(options: &Kill, context: &mut Context) -> Ran {
                 .filter(|subject| subject.process.verdict == Verdict::Orphaned)
                 .cloned(),
         );
+        subjects = survey.with_dependants(subjects);
     }
     let mut look = Look::new(&file.settings, scope);
     for &pid in BTreeSet::from_iter(&options.pids) {
@@ -66,7 +72,9 @@ pub fn run(options: &Kill, context: &mut Context) -> Ran {
     };
     if options.dry_run {
         for Subject { process, .. } in subjects {
-            let outcome = kill::rehearse(&process, intent);
+            // What --all takes along will be an orphan by the time of its turn.
+            let permitted = if options.all { Ok(()) } else { intent.permits(&process) };
+            let outcome = permitted.map_or_else(Outcome::Refused, |()| Outcome::WouldEnd);
             report(process, outcome);
         }
     } else {

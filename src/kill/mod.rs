@@ -2,6 +2,7 @@
 
 mod sockets;
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
@@ -104,24 +105,34 @@ struct Target {
     sockets: Vec<SocketFile>,
 }
 
-/// What [`kill`] would do, from the verdict as last seen.
-pub fn rehearse(process: &Process, intent: Intent) -> Outcome {
-    trust_in_facts()
-        .and_then(|()| intent.permits(process))
-        .map_or_else(Outcome::Refused, |()| Outcome::WouldEnd)
-}
-
-/// Sends SIGTERM to each, waits for all together, then SIGKILL. Each outcome is reported as soon
-/// as it is known.
+/// Reports each outcome as soon as it is known. A plugin that another of them launched waits for
+/// that one's end, which is what orphans it.
 pub fn kill(
-    subjects: Vec<Subject>,
+    mut subjects: Vec<Subject>,
     intent: Intent,
     settings: &Settings,
     scope: &Scope,
     mut report: impl FnMut(Process, Outcome),
 ) {
-    let mut targets: Vec<_> =
-        subjects.into_iter().map(|subject| Target { subject, sockets: Vec::new() }).collect();
+    while !subjects.is_empty() {
+        let remaining: HashSet<_> = subjects.iter().map(|subject| subject.identity).collect();
+        let waits = |subject: &Subject| {
+            subject.launcher.is_some_and(|launcher| remaining.contains(&launcher))
+        };
+        let wave = subjects.extract_if(.., |subject| !waits(subject));
+        let targets = wave.map(|subject| Target { subject, sockets: Vec::new() }).collect();
+        kill_together(targets, intent, settings, scope, &mut report);
+    }
+}
+
+/// Sends SIGTERM to each, waits for all together, then SIGKILL.
+fn kill_together(
+    mut targets: Vec<Target>,
+    intent: Intent,
+    settings: &Settings,
+    scope: &Scope,
+    mut report: impl FnMut(Process, Outcome),
+) {
     let mut finish = |target: &Target, outcome: Outcome| {
         if outcome == Outcome::Ended {
             target.sockets.iter().for_each(SocketFile::remove_if_dead);
@@ -159,7 +170,9 @@ fn send(
     intent: Intent,
     look: &mut Look<'_>,
 ) -> Result<(), Outcome> {
-    trust_in_facts().map_err(Outcome::Refused)?;
+    if let Some(failure) = self_check::failure() {
+        return Err(Outcome::Refused(failure));
+    }
     let subject = &mut target.subject;
     let identity = subject.identity;
     let failed = |error: Errno| match error {
@@ -187,10 +200,6 @@ fn send(
     intent.permits(&subject.process).map_err(Outcome::Refused)?;
     target.sockets.extend(SocketFile::held_by(&subject.process, look));
     handle.send(signal).map_err(failed)
-}
-
-fn trust_in_facts() -> Result<(), String> {
-    self_check::failure().map_or(Ok(()), Err)
 }
 
 /// A signal that was accepted proves nothing, and neither does an exit that has only begun.

@@ -98,7 +98,6 @@ pub struct Environment {
     pub has_cookie: bool,
     /// It has the variables that a go-plugin host adds.
     pub has_handshake: bool,
-    pub has_invocation_id: bool,
     pub systemd_exec_pid: Option<Pid>,
     pub async_preemption_off: bool,
     /// `_`: the last program that a shell started on the way here.

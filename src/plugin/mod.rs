@@ -3,6 +3,8 @@
 mod layout;
 mod names;
 mod runner;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};

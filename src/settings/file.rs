@@ -92,5 +92,5 @@ pub(super) fn parse(path: &Path, text: &str) -> Result<Settings, SettingsError> 
 fn key_on(line: &str) -> Option<&str> {
     let line = line.trim_start_matches(['\u{feff}', ' ', '\t', '[']);
     let key = line.split(|next: char| !next.is_alphanumeric() && !"_-".contains(next)).next()?;
-    (!key.is_empty()).then_some(key)
+    key.starts_with(char::is_alphabetic).then_some(key)
 }

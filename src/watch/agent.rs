@@ -300,7 +300,13 @@ impl Agent {
             let subject = self.survey.find(self.leftovers.get(id)?.pid)?;
             (subject.process.id == *id && !self.kills.is_under_way(id)).then(|| subject.clone())
         };
-        let subjects: Vec<Subject> = ids.iter().filter_map(subject).collect();
+        let mut subjects: Vec<Subject> = ids.iter().filter_map(subject).collect();
+        if intent == Intent::All {
+            subjects.retain(|subject| subject.process.verdict == Verdict::Orphaned);
+        }
+        if intent != Intent::Automatic {
+            subjects = self.survey.with_dependants(subjects);
+        }
         if subjects.is_empty() {
             return;
         }

@@ -7,7 +7,7 @@ use super::census::{Census, Sighting};
 use crate::examine::{Absence, Look, Meter, Subject};
 use crate::os::{Pid, Roster};
 use crate::plugin;
-use crate::process::Process;
+use crate::process::{Process, Verdict};
 use crate::scope::Scope;
 use crate::settings::Settings;
 
@@ -40,6 +40,20 @@ impl Survey {
 
     pub fn find(&self, pid: Pid) -> Option<&Subject> {
         self.subjects.get(&pid)
+    }
+
+    /// These orphans, then the plugins that have one of them for a host. Terraform 0.13's
+    /// provisioners and Pulumi's bridge come in such pairs.
+    pub fn with_dependants(&self, mut orphans: Vec<Subject>) -> Vec<Subject> {
+        let mut next = 0;
+        while let Some(host) = orphans.get(next).map(|orphan| orphan.identity) {
+            let depends = |subject: &&Subject| {
+                subject.process.verdict == Verdict::Owned && subject.living_launcher() == Some(host)
+            };
+            orphans.extend(self.subjects().filter(depends).cloned());
+            next += 1;
+        }
+        orphans
     }
 
     /// How many processes of any kind there are.

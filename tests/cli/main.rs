@@ -2,4 +2,19 @@
 //! `scripts/test` installs, and fails without it.
 #![allow(clippy::unwrap_used)]
 
+mod history;
+mod killing;
+#[cfg(target_os = "linux")]
+mod needs_root;
 mod needs_terraform;
+mod needs_terraform_under_stress;
+mod needs_translation;
+mod settings;
+mod usage;
+mod verdicts;
+mod watching;
+
+/// The full size of a stress test under `scripts/stress`, and a short form otherwise.
+fn size(short: usize, full: usize) -> usize {
+    if std::env::var_os("TFREAP_STRESS").is_some() { full } else { short }
+}

@@ -3,7 +3,16 @@
 use std::fs;
 
 use serde_json::json;
-use testkit::{Scratch, Signal, is_alive, process_table, signal, tool, until};
+use testkit::{Apply, Scratch, Signal, is_alive, process_table, signal, tool, until};
+
+/// Up to 1.0 a monitor runs the real Terraform, and would apply again if only that died.
+fn sigkill_terraform(scratch: &Scratch, apply: &Apply) {
+    let worker = process_table().into_iter().find(|row| row.pid == apply.provider).unwrap().parent;
+    signal(apply.host, Signal::STOP);
+    signal(worker, Signal::KILL);
+    scratch.sigkill(apply.host);
+    until("Terraform to die", || !is_alive(worker));
+}
 
 fn a_sigkilled_apply_leaves_an_orphan(host: &str) {
     let scratch = Scratch::default();
@@ -13,10 +22,7 @@ fn a_sigkilled_apply_leaves_an_orphan(host: &str) {
     assert_eq!(live["verdict"], "owned");
     assert_eq!(live["launcher"]["command"], "apply");
 
-    // Up to 1.0 a monitor runs the real Terraform, which is the host.
-    let worker = live["launcher"]["pid"].as_i64().unwrap() as i32;
-    signal(worker, Signal::KILL);
-    until("Terraform to die", || !is_alive(worker));
+    sigkill_terraform(&scratch, &apply);
 
     let orphan = scratch.process(apply.provider);
     assert_eq!((&orphan["verdict"], &orphan["proven"]), (&json!("orphaned"), &json!(true)));
@@ -29,7 +35,7 @@ fn a_sigkilled_apply_leaves_an_orphan(host: &str) {
 
     scratch.tfreap(&["kill", "--all"]).succeeded();
     assert!(!is_alive(apply.provider));
-    assert!(scratch.processes().is_empty());
+    assert_eq!(json!(scratch.processes()), json!([]));
     let files =
         fs::read_dir(scratch.root.join("tmp")).unwrap().map(|file| file.unwrap().file_name());
     assert_eq!(files.filter(|name| name.to_string_lossy().starts_with("plugin")).count(), 0);
@@ -61,9 +67,7 @@ fn the_built_in_provisioner_of_0_13_is_one_incident_with_its_provider() {
     let scratch = Scratch::default();
     let project = scratch.project("old").run_by(tool("0.13/bin/terraform")).init();
     let apply = project.apply();
-    let worker = process_table().into_iter().find(|row| row.pid == apply.provider).unwrap().parent;
-    signal(worker, Signal::KILL);
-    until("Terraform to die", || !is_alive(worker));
+    sigkill_terraform(&scratch, &apply);
 
     let listed = scratch.tfreap(&["list", "--json"]).json();
     let mut names: Vec<_> = listed["processes"]

@@ -29,7 +29,6 @@ pub fn decode(block: &[u8]) -> Environment {
         let (key, value) = (&entry[..equals], &entry[equals + 1..]);
         match key {
             b"PLUGIN_MIN_PORT" | b"PLUGIN_PROTOCOL_VERSIONS" => kept.has_handshake = true,
-            b"INVOCATION_ID" => kept.has_invocation_id = true,
             b"SYSTEMD_EXEC_PID" => kept.systemd_exec_pid = number(value),
             b"GODEBUG" => kept.async_preemption_off = turns_preemption_off(value),
             b"_" => kept.last_command = Some(os_string(value).into()),

@@ -3,6 +3,8 @@
 pub mod darwin;
 pub mod environment;
 pub mod linux;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
