@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::process::{Family, Process, Verdict};
@@ -79,11 +79,6 @@ impl Entry {
             energy_joules: process.energy_joules,
             ending,
         }
-    }
-
-    pub fn started_at(&self) -> Timestamp {
-        let runtime = SignedDuration::from_secs(self.runtime_seconds.try_into().unwrap_or(0));
-        self.last_seen_at.checked_sub(runtime).unwrap_or(self.last_seen_at)
     }
 
     pub fn title(&self) -> String {

@@ -1,13 +1,13 @@
 //! The kinds of value in the settings file, each checked as it is read.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use jiff::SignedDuration;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use wildmatch::WildMatch;
 
-use crate::{scope, words};
+use crate::{places, scope, words};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -115,10 +115,7 @@ impl TryFrom<Vec<String>> for Projects {
     fn try_from(written: Vec<String>) -> Result<Self, String> {
         let mut folders = Vec::new();
         for entry in &written {
-            let folder: PathBuf = match (Path::new(entry).strip_prefix("~"), std::env::home_dir()) {
-                (Ok(rest), Some(home)) => home.join(rest),
-                _ => entry.into(),
-            };
+            let folder = places::expand_home(Path::new(entry));
             if folder.is_absolute() {
                 folders.push(scope::resolve(&folder).to_string_lossy().into_owned());
             } else if entry.starts_with('*') {

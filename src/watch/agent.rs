@@ -26,6 +26,7 @@ const POLLS_PER_SETTLED_READ: u64 = 60;
 const ATTENDED_INTERVAL: Duration = Duration::from_secs(1);
 /// An editor empties or removes the file while it saves, and that must not lift an ignore rule.
 const SETTINGS_SETTLE: Duration = Duration::from_secs(1);
+const PAUSE: Duration = Duration::from_secs(3600);
 
 /// Options of the command line, which outrank the file.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,8 +41,8 @@ pub enum Request {
     Kill(Vec<String>, Intent),
     /// Whether somebody is looking at live figures.
     Attend(bool),
-    /// No notifications and no automatic clean-up until then.
-    Pause(Option<Timestamp>),
+    /// Whether to go without notifications and automatic clean-up for an hour.
+    Pause(bool),
     PollNow,
     Outcome(Box<Process>, Outcome),
 }
@@ -187,7 +188,7 @@ impl Agent {
             Request::Attend(is_attended) => {
                 (self.is_attended, self.next_poll) = (is_attended, Instant::now())
             }
-            Request::Pause(until) => self.paused_until = until,
+            Request::Pause(pauses) => self.paused_until = pauses.then(|| Timestamp::now() + PAUSE),
             Request::PollNow => self.next_poll = Instant::now(),
             Request::Outcome(process, outcome) => self.end_killing(*process, &outcome),
         }
