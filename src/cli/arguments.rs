@@ -31,6 +31,8 @@ pub enum Command {
     List(List),
     /// End leftovers: SIGTERM, then SIGKILL after 2 s
     Kill(Kill),
+    /// Say what a plugin is and why it is there, or what went wrong in a log
+    Explain(Explain),
     /// Report leftovers as they come and go, without a desktop
     Watch(Watch),
     /// Show what was found, what it cost and how it ended
@@ -68,6 +70,22 @@ pub struct Kill {
     /// Also end a plugin of a live run, which then fails
     #[arg(long)]
     pub force: bool,
+}
+
+#[derive(Args, Clone)]
+pub struct Explain {
+    /// A plugin, as `tfreap list --all` shows it
+    #[arg(value_parser = value_parser!(i32).range(1..))]
+    pub pid: i32,
+    #[command(flatten)]
+    pub form: Form,
+}
+
+#[derive(Args, Clone)]
+pub struct Form {
+    /// Print Markdown to paste into a bug tracker, without secrets or your home folder's name
+    #[arg(long, visible_alias = "markdown")]
+    pub report: bool,
 }
 
 #[derive(Args, Clone)]

@@ -1,10 +1,12 @@
 //! Arguments and printing.
 
 mod arguments;
+mod explain;
 mod history;
 mod kill;
 mod list;
 mod output;
+mod report;
 mod watch;
 
 use std::io::{self, Write};
@@ -66,6 +68,7 @@ fn dispatch(arguments: Arguments) -> Ran {
     match command {
         Command::List(options) => list::run(&options, &mut context),
         Command::Kill(options) => kill::run(&options, &mut context),
+        Command::Explain(options) => explain::run(&options, &mut context),
         Command::Watch(options) => watch::run(&options, &mut context),
         Command::History => history::run(&mut context),
         Command::Demo(options) => demo(&options, &mut context),

@@ -8,6 +8,7 @@ mod exits;
 mod facts;
 #[cfg(target_os = "linux")]
 mod linux;
+mod locks;
 #[cfg(target_os = "macos")]
 #[allow(unsafe_code)]
 mod macos;
@@ -16,6 +17,7 @@ pub use exits::{ExitWatch, Waker};
 pub use facts::*;
 #[cfg(target_os = "linux")]
 pub use linux::*;
+pub use locks::{LockHolder, lock_holder};
 #[cfg(target_os = "macos")]
 pub use macos::*;
 
