@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, value_parser};
+use tfreap::findings::Platform;
 use tfreap::settings::{parse_grace, parse_interval};
 
 /// Finds, explains and ends the provider processes that Terraform leaves behind
@@ -33,6 +34,8 @@ pub enum Command {
     Kill(Kill),
     /// Say what a plugin is and why it is there, or what went wrong in a log
     Explain(Explain),
+    /// Find programs and pins for the wrong CPU, before anything hangs
+    Doctor(Doctor),
     /// Report leftovers as they come and go, without a desktop
     Watch(Watch),
     /// Show what was found, what it cost and how it ended
@@ -75,8 +78,23 @@ pub struct Kill {
 #[derive(Args, Clone)]
 pub struct Explain {
     /// A plugin, as `tfreap list --all` shows it
-    #[arg(value_parser = value_parser!(i32).range(1..))]
-    pub pid: i32,
+    #[arg(required_unless_present = "log", value_parser = value_parser!(i32).range(1..))]
+    pub pid: Option<i32>,
+    /// Diagnose Terraform's output or a TF_LOG file instead; "-" is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "pid")]
+    pub log: Option<PathBuf>,
+    #[command(flatten)]
+    pub form: Form,
+}
+
+#[derive(Args, Clone)]
+pub struct Doctor {
+    /// Check the projects below this folder
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub folder: PathBuf,
+    /// The platform to be ready for, such as darwin_arm64 [default: this machine's]
+    #[arg(long, value_name = "OS_CPU")]
+    pub platform: Option<Platform>,
     #[command(flatten)]
     pub form: Form,
 }

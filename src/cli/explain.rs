@@ -1,7 +1,12 @@
 //! `tfreap explain`.
 
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
 use tfreap::examine::{Look, Meter, Subject};
 use tfreap::findings::{self, Report};
+use tfreap::words;
 
 use super::arguments::Explain;
 use super::output::warn;
@@ -11,7 +16,10 @@ pub fn run(options: &Explain, context: &mut Context) -> Ran {
     if let Some(error) = &context.file.error {
         warn(error);
     }
-    let found = process(options.pid, context)?;
+    let found = match (options.pid, &options.log) {
+        (Some(pid), _) => process(pid, context)?,
+        (None, file) => log(file.as_deref().filter(|file| *file != Path::new("-")), context)?,
+    };
     report::print(&found, &options.form, &mut context.output)?;
     Ok(Status::Done)
 }
@@ -25,4 +33,16 @@ fn process(pid: i32, context: &Context) -> Result<Report, String> {
         subject.follow(&mut look()).map_err(absent)?;
     }
     Ok(findings::explain(&subject.process))
+}
+
+/// With no file it reads standard input.
+fn log(file: Option<&Path>, context: &Context) -> Result<Report, String> {
+    let diagnose = |log: &mut dyn Read| {
+        findings::diagnose_log_within(log, &context.file.settings, &context.scope)
+    };
+    let found = match file {
+        Some(file) => File::open(file).and_then(|mut log| diagnose(&mut log)),
+        None => diagnose(&mut io::stdin().lock()),
+    };
+    found.map_err(|error| format!("{}: {error}", file.map_or("standard input".into(), words::path)))
 }

@@ -1,6 +1,7 @@
 //! Arguments and printing.
 
 mod arguments;
+mod doctor;
 mod explain;
 mod history;
 mod kill;
@@ -69,6 +70,7 @@ fn dispatch(arguments: Arguments) -> Ran {
         Command::List(options) => list::run(&options, &mut context),
         Command::Kill(options) => kill::run(&options, &mut context),
         Command::Explain(options) => explain::run(&options, &mut context),
+        Command::Doctor(options) => doctor::run(&options, &mut context),
         Command::Watch(options) => watch::run(&options, &mut context),
         Command::History => history::run(&mut context),
         Command::Demo(options) => demo(&options, &mut context),

@@ -1,11 +1,13 @@
 //! The one catalogue of findings that `explain`, `doctor` and the panel share.
 
 mod binary;
+mod doctor;
 mod explain;
 mod foreign;
 mod hang;
 mod installers;
 mod lock_file;
+mod log;
 mod markdown;
 mod native;
 mod platform;
@@ -19,7 +21,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+pub use doctor::{UnreadableFolder, doctor};
 pub use explain::explain;
+pub use log::{diagnose_log, diagnose_log_within, log_patterns};
 pub use platform::Platform;
 use rustix::fs::{Mode, OFlags};
 use serde::Serialize;
@@ -119,9 +123,9 @@ impl Report {
 }
 
 /// The first few lines, and how many more there are.
-fn abridged(mut lines: Vec<String>) -> Vec<String> {
-    if lines.len() > MOST_LISTED + 1 {
-        let more = lines.split_off(MOST_LISTED).len();
+fn abridged(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    if lines.len() > most + 1 {
+        let more = lines.split_off(most).len();
         lines.push(format!("and {more} more"));
     }
     lines
@@ -156,10 +160,12 @@ fn read_small(path: &Path) -> io::Result<String> {
 
 /// A pattern written in this crate, compiled when it is first used.
 macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(&$text).expect("the tests compile every pattern")
-        });
+    ($text:expr) => {
+        pattern!(regex::Regex, $text)
+    };
+    ($kind:ty, $text:expr) => {{
+        static PATTERN: std::sync::LazyLock<$kind> =
+            std::sync::LazyLock::new(|| <$kind>::new(&$text).expect("a valid pattern"));
         &*PATTERN
     }};
 }

@@ -91,12 +91,10 @@ pub fn is_older(version: &str, than: &str) -> Option<bool> {
 pub fn readiness(source: &str, version: &str) -> Readiness {
     let is_blocked = row(source)
         .and_then(|(_, first, _)| first.map_or(Some(true), |first| is_older(version, first)));
-    // OpenTofu builds HashiCorp's providers itself, so its old releases may have more platforms.
-    let is_rebuilt = source.starts_with("registry.opentofu.org/hashicorp/");
     match is_blocked {
         Some(false) => Readiness::Native,
-        Some(true) if !is_rebuilt => Readiness::Blocked,
-        _ => Readiness::Unknown,
+        Some(true) => Readiness::Blocked,
+        None => Readiness::Unknown,
     }
 }
 
@@ -169,7 +167,6 @@ mod tests {
         assert_eq!(readiness("registry.terraform.io/hashicorp/aws", "3.4.0"), Readiness::Blocked);
         assert_eq!(readiness("registry.opentofu.org/hashicorp/aws", "5.0.0"), Readiness::Native);
         for (source, version) in [
-            ("registry.opentofu.org/hashicorp/template", "2.2.0"),
             ("registry.example.com/hashicorp/aws", "3.4.0"),
             ("registry.terraform.io/someone/aws", "3.4.0"),
             ("registry.terraform.io/hashicorp/aws", "latest"),

@@ -9,6 +9,7 @@ use wildmatch::WildMatch;
 
 use super::binary::Build;
 use super::installers::{INSTALLERS, Installer};
+use super::pattern;
 use super::tool::Tool;
 use crate::plugin::{file_name, is_host};
 use crate::words;
@@ -46,7 +47,7 @@ impl Program {
 
 /// The number in a folder or file that is named for the program's own version.
 fn version_in(file: &Path) -> Option<String> {
-    let own = super::pattern!(
+    let own = pattern!(
         r"(?i)/(?:versions/|[^/]*(?:terraform|tofu)(?:@[0-9.]+)?[-_/]?)v?([0-9]+\.[0-9]+\.[0-9]+(?:-(?:alpha|beta|rc)[0-9]*)?)"
     );
     own.captures_iter(&file.to_string_lossy()).last().map(|found| found[1].into())

@@ -9,7 +9,7 @@ const HIDDEN: &str = "[redacted]";
 /// For quoted log lines. It errs on the side of hiding.
 pub fn secrets(text: &str) -> String {
     let labelled = pattern!(
-        r#"(?i)((?:secret|passw(?:or)?d|passphrase|token|credential|signature|authorization|cookie|\bsig|\bpwd|(?:api|access|account|private|client)[-_]?key)[a-z0-9_-]*\\?["']?\s*(?:=>|[=:])\s*|-var[= ]["']?[a-z0-9_-]+=|\bbearer\s+)(?:(?:bearer|basic|token)\s+)?(?:\\?"[^"]*"?|'[^']*'?|[^\s&]+)"#
+        r#"(?i)((?:secret|passw(?:or)?d|passphrase|token|credential|signature|authorization|cookie|\bsig|\bpwd|\bwho|(?:api|access|account|private|client)[-_]?key)[a-z0-9_-]*\\?["']?\s*(?:=>|[=:])\s*|-var[= ]["']?[a-z0-9_-]+=|\bbearer\s+)(?:(?:bearer|basic|token)\s+)?(?:\\?"[^"]*"?|'[^']*'?|[^\s&]+)"#
     );
     let in_address = pattern!(r"(://)[^/\s@]+(@)");
     let known_shapes = pattern!(

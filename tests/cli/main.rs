@@ -2,4 +2,9 @@
 //! `scripts/test` installs, and fails without it.
 #![allow(clippy::unwrap_used)]
 
+mod doctor;
+mod explain;
+mod explain_log;
+mod findings;
 mod needs_terraform;
+mod needs_terraform_findings;

@@ -1,0 +1,89 @@
+//! The `graph-wait` finding: a log whose last records all wait.
+
+use std::collections::BTreeSet;
+
+use super::cast::Core;
+use super::text;
+use crate::findings::native::is_older;
+use crate::findings::{Finding, MOST_LISTED, abridged, pattern, redact};
+
+/// A healthy trace that is cut off can end on a single wait.
+const FEWEST_WAITS: usize = 2;
+const DEADLOCK_FIXED_IN: &str = "0.6.3";
+
+struct Wait {
+    waiter: String,
+    awaited: String,
+    /// Old versions put no quotes around a name, so text that follows the log can cling to it.
+    is_exact: bool,
+    record: String,
+}
+
+/// In an issue thread, each code block is a log of its own.
+pub fn wait(tail: &[u8], core: &Core) -> Option<Finding> {
+    let tail = text::uncoloured(tail);
+    let waits = tail.split("```").map(last_waits).find(|waits| waits.len() >= FEWEST_WAITS)?;
+    let waiters: BTreeSet<_> = waits.iter().map(|wait| &wait.waiter).collect();
+    let trusted = waits.iter().enumerate().filter(|(place, wait)| wait.is_exact || *place > 0);
+    let mut roots: Vec<_> =
+        trusted.map(|(_, wait)| wait).filter(|wait| !waiters.contains(&wait.awaited)).collect();
+    if roots.is_empty() {
+        roots.extend(waits.first().filter(|wait| !waiters.contains(&wait.awaited)));
+    }
+    let names = BTreeSet::from_iter(roots.iter().map(|wait| redact::secrets(&wait.awaited)));
+    let names = abridged(names.into_iter().collect(), MOST_LISTED);
+    let mut finding = match names.first() {
+        Some(name) => {
+            Finding::new("graph-wait", name, format!("Everything waits for {}.", names.join(", ")))
+        }
+        None => {
+            Finding::new("graph-wait", "the graph", "Its steps wait for one another in a circle.")
+        }
+    };
+    let shown = roots.first().copied().unwrap_or(&waits[0]);
+    finding.evidence = vec![
+        text::quote("", &shown.record),
+        format!("The log's last {} records are all such waits.", waits.len()),
+    ];
+    finding.provider = names.iter().find_map(|name| {
+        let provider =
+            pattern!(r#"^(?:module\.[^.]+\.)*(?:provider\.|provider\["[^"]*/|data\.)?([a-z0-9]+)"#);
+        let is_providers = name.contains("provider") || name.contains('_');
+        super::cast::first(provider, name).filter(|_| is_providers).map(Into::into)
+    });
+    finding.platform = core.platform.map(|platform| platform.to_string());
+    finding.advice = vec![
+        "Check the provider's credentials: one that has none may try the cloud's metadata address, which does not answer outside that cloud.".into(),
+        "Check the network and the service's status page: during an API outage a provider retries in silence. A resource that is just slow looks the same.".into(),
+    ];
+    let is_old =
+        core.version.as_deref().map(|version| is_older(version, DEADLOCK_FIXED_IN) == Some(true));
+    if is_old.unwrap_or(!shown.is_exact) {
+        finding.advice.push(format!("Terraform before {DEADLOCK_FIXED_IN} could also deadlock by itself. Upgrade to that or later."));
+        finding.sources.push("https://github.com/hashicorp/terraform/issues/2968".into());
+    }
+    Some(finding)
+}
+
+/// The newest first.
+fn last_waits(log: &str) -> Vec<Wait> {
+    let records = text::records(log);
+    let finished = pattern!(r"(?i)(?:apply|destroy) complete!|plan: [0-9]+ to |no changes\.");
+    let last = records.into_iter().rev().take_while(|record| !finished.is_match(record));
+    last.filter(|record| text::is_log_record(record)).map_while(parse).collect()
+}
+
+fn parse(record: String) -> Option<Wait> {
+    let waiting = pattern!(
+        r#"(?i)vertex ?"?(.+?)"?,? ?(?:is ?)?waiting ?for:? ?(?:"((?:\["[^"]*"\]|[^"])*)"|([^\s`]+(?: \([a-z ]+\))?))"#
+    );
+    let unescaped = record.replace('\\', "");
+    let found = waiting.captures(&unescaped)?;
+    let awaited = found.get(2).or(found.get(3))?;
+    Some(Wait {
+        waiter: found[1].into(),
+        awaited: awaited.as_str().into(),
+        is_exact: found.get(2).is_some(),
+        record: unescaped[..found.get(0)?.end()].into(),
+    })
+}

@@ -1,0 +1,113 @@
+//! Undoes what terminals, wrappers and CI runners do to a log's text.
+
+use regex::Regex;
+
+use super::scan::Hit;
+use super::signs::PHRASES;
+use crate::findings::{pattern, redact};
+use crate::words;
+
+/// A quotation shows at most this many characters before its phrase, and this many from it on.
+const QUOTED: (usize, usize) = (140, 220);
+/// A mark that no cleaned text holds.
+const PHRASE_MARK: char = '\0';
+
+fn record_start() -> &'static Regex {
+    pattern!(
+        r#"(?i)(?:[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ][0-9:]{8}[0-9.:Z+-]* +)?\[(?:trace|debug|info|warn|error)\]|\{"@(?:caller|level)""#
+    )
+}
+
+/// Without colour codes, carriage returns and stray bytes.
+pub fn uncoloured(raw: &[u8]) -> String {
+    let noise = pattern!(r"(?:\x1b|\\u001b|\^\[|␛)\[[0-9;?]*[A-Za-z]|[\x00\r\u{feff}\u{fffd}]");
+    noise.replace_all(&String::from_utf8_lossy(raw), "").into()
+}
+
+/// Without a box's side, or what a CI runner or Terragrunt put before it.
+fn bare(line: &str) -> &str {
+    let prefix = pattern!(
+        r"^(?:[^│\x00]{0,160}│ ?|(?:\[?(?:[0-9-]{10}T)?[0-9]{2}:[0-9]{2}:[0-9]{2}[0-9.Z]*\]? )(?:STD(?:OUT|ERR) +(?:\[[^\]]*\] )?[a-z]+: )?)"
+    );
+    &line[prefix.find(line).map_or(0, |prefix| prefix.end())..]
+}
+
+/// The text in records: those on one line apart, and each one's wrapped lines joined. The space at
+/// a wrap may be lost, so a pattern must not depend on one.
+pub fn records(text: &str) -> Vec<String> {
+    let (mut records, mut open) = (Vec::new(), String::new());
+    for line in text.lines() {
+        let starts: Vec<_> = record_start().find_iter(line).map(|start| start.start()).collect();
+        let lead = &line[..starts.first().copied().unwrap_or(line.len())];
+        let words = bare(lead);
+        if lead.contains('╷') || words.trim_start_matches(PHRASE_MARK).starts_with("Error: ") {
+            records.push(std::mem::take(&mut open));
+        }
+        // What comes before a record on its line is mostly a prefix, and no part of the last word.
+        if words.is_empty() || !starts.is_empty() {
+            open.push(' ');
+        }
+        open.push_str(words);
+        for (start, end) in starts.iter().zip(starts.iter().skip(1).chain([&line.len()])) {
+            records.push(std::mem::replace(&mut open, line[*start..*end].into()));
+        }
+    }
+    records.push(open);
+    records
+}
+
+pub fn is_log_record(record: &str) -> bool {
+    record_start().find(record).is_some_and(|start| start.start() == 0)
+}
+
+/// The text around a phrase.
+pub struct Excerpt {
+    /// Its record, up to the phrase.
+    pub before: String,
+    /// Its record, from the phrase on.
+    pub after: String,
+    /// The lines that follow the phrase's own.
+    pub next_lines: Vec<String>,
+    /// Its line, without secrets.
+    pub quote: String,
+}
+
+impl Excerpt {
+    pub fn of(hit: &Hit) -> Self {
+        let (before, after) = (uncoloured(&hit.before), uncoloured(&hit.after));
+        let around_mark = |text: &str| {
+            let record = records(text).into_iter().find(|record| record.contains(PHRASE_MARK));
+            let record = record.unwrap_or_default().replace('│', "");
+            let (before, after) = record.split_once(PHRASE_MARK).unwrap_or_default();
+            (before.to_owned(), after.to_owned())
+        };
+        let lower = after.to_ascii_lowercase();
+        let is_whole = PHRASES.iter().any(|(phrase, _)| lower.starts_with(phrase));
+        let own_lines: Vec<_> = after.lines().take(if is_whole { 1 } else { 2 }).collect();
+        let line_start = before.rsplit('\n').next().unwrap_or_default();
+        let (lead, rest) =
+            around_mark(&format!("{line_start}{PHRASE_MARK}{}", own_lines.join("\n")));
+        let next_lines = after.lines().skip(1).map(|line| bare(line).trim().into()).collect();
+        let (before, after) = around_mark(&format!("{before}{PHRASE_MARK}{after}"));
+        Self {
+            before,
+            after,
+            next_lines,
+            quote: format!("line {}: {}", hit.line, quote(&lead, &rest)),
+        }
+    }
+}
+
+/// Secrets go before the text is cut, since a cut could part one from its label.
+pub fn quote(lead: &str, rest: &str) -> String {
+    let envelope = pattern!(r#"^\{"@.*?"@message": ?"|", ?"@module".*"#);
+    let (lead, rest) = (envelope.replace(lead, ""), envelope.replace(rest, ""));
+    let whole = redact::secrets(&format!("{lead}{rest}").replace('\t', " "));
+    let lead_length = redact::secrets(&lead).chars().count();
+    let mut kept: String = whole.chars().take(lead_length + QUOTED.1).collect();
+    if kept.len() < whole.len() {
+        kept.push('…');
+    }
+    let limit = kept.chars().count().saturating_sub(lead_length.saturating_sub(QUOTED.0));
+    words::shorten(&kept, limit).trim().into()
+}

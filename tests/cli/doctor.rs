@@ -1,0 +1,139 @@
+//! `tfreap doctor`, on headers and lock files that the tests write.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+use testkit::{Run, Scratch};
+
+use crate::findings::{ARM, INTEL, codes, lock_file, mach_o, never_says, only, says, universal};
+
+/// With the scratch folder's `shims` as all of PATH. Programs elsewhere on this machine are left out.
+fn for_a_mac(scratch: &Scratch) -> Value {
+    let mut command = scratch.tfreap_command(&["doctor", "--json", "--platform", "darwin_arm64"]);
+    let run = Run::of(command.env("PATH", scratch.root.join("manager/shims")));
+    let mut report = run.json();
+    assert_eq!(run.status, i32::from(!codes(&report).is_empty()));
+    report["findings"].as_array_mut().unwrap().retain(|finding| {
+        let subject = finding["subject"].as_str().unwrap();
+        !subject.starts_with('/') || subject.starts_with(scratch.root.to_str().unwrap())
+    });
+    report
+}
+
+#[test]
+fn each_version_manager_gets_its_own_commands_with_the_old_build_removed_first() {
+    for (file, first) in [
+        (".tfenv/versions/1.5.7/terraform", "tfenv uninstall 1.5.7"),
+        (".tofuenv/versions/1.8.0/tofu", "tofuenv uninstall 1.8.0"),
+        (".asdf/installs/terraform/1.5.7/bin/terraform", "asdf uninstall terraform 1.5.7"),
+        (".local/share/mise/installs/opentofu/1.8.0/tofu", "mise uninstall opentofu@1.8.0"),
+        (".tenv/Terraform/1.5.7/terraform", "tenv tf uninstall 1.5.7"),
+        (".terraform.versions/terraform_1.5.7", "rm ~/.terraform.versions/terraform_1.5.7"),
+        (
+            ".local/share/aquaproj-aqua/pkgs/http/releases.hashicorp.com/terraform/1.5.7/a.zip/terraform",
+            "rm ~/.local/share/aquaproj-aqua/",
+        ),
+    ] {
+        let scratch = Scratch::default();
+        scratch.write(format!("home/{file}"), mach_o(INTEL));
+        let finding = only(&for_a_mac(&scratch), "foreign-binary");
+        says(&finding["commands"][0], first);
+        says(&finding["commands"], "providers lock -platform=darwin_arm64 -platform=darwin_amd64");
+    }
+}
+
+#[test]
+fn a_shim_leads_to_its_installers_folder_and_is_not_run() {
+    let scratch = Scratch::default();
+    scratch.script("manager/shims/terraform", ": > ran");
+    scratch.write("manager/installs/terraform/1.6.6/bin/terraform", mach_o(INTEL));
+    says(&only(&for_a_mac(&scratch), "foreign-binary"), "asdf uninstall terraform 1.6.6");
+    assert!(!scratch.root.join("ran").exists());
+}
+
+#[test]
+fn native_and_universal_programs_are_fine_and_an_intel_bash_is_not() {
+    let scratch = Scratch::default();
+    scratch.write("manager/shims/terraform", mach_o(ARM));
+    scratch.write("manager/shims/tofu", universal());
+    assert_eq!(for_a_mac(&scratch)["findings"], json!([]));
+    scratch.write("manager/shims/bash", mach_o(INTEL));
+    says(&only(&for_a_mac(&scratch), "foreign-binary"), "arch -arm64 /bin/zsh");
+}
+
+#[test]
+fn pins_are_judged_once_each_and_the_unknown_are_named() {
+    let scratch = Scratch::default();
+    let pins = [("hashicorp/aws", "3.29.1"), ("hashicorp/null", "3.1.0"), ("acme/own", "1.0.0")];
+    scratch.write("a/.terraform.lock.hcl", lock_file(&pins));
+    scratch.write(
+        "b/.terraform.lock.hcl",
+        format!("\u{feff}{}", lock_file(&pins).replace('\n', "\r\n")),
+    );
+    scratch.write(
+        "a/.terraform/modules/m/.terraform.lock.hcl",
+        lock_file(&[("hashicorp/tls", "1.0.0")]),
+    );
+    let report = for_a_mac(&scratch);
+    let finding = only(&report, "no-native-build");
+    says(&finding["advice"], "3.30.0 is the first");
+    assert_eq!(finding["evidence"].as_array().unwrap().len(), 2);
+    says(&report["sections"], "acme/own 1.0.0");
+    says(&report["sections"], "Self-check");
+    let linux = scratch.tfreap(&["doctor", "--json", "--platform", "linux_amd64"]).json();
+    never_says(&linux["findings"], "no-native-build");
+}
+
+#[test]
+fn a_project_that_asks_for_an_old_terraform_is_not_ready() {
+    let scratch = Scratch::default();
+    scratch.write("a/.terraform-version", "1.0.2\n");
+    scratch.write("b/.tool-versions", "nodejs 0.1.0\nterraform 0.14.11\n");
+    assert_eq!(only(&for_a_mac(&scratch), "no-native-build")["version"], "0.14.11");
+}
+
+#[test]
+fn an_intel_provider_counts_until_a_native_one_lies_beside_it() {
+    let scratch = Scratch::default();
+    let release =
+        scratch.folder("a/.terraform/providers/registry.terraform.io/hashicorp/aws/5.69.0");
+    scratch.write("cache/terraform-provider-aws_v5.69.0_x5", mach_o(INTEL));
+    symlink(scratch.root.join("cache"), release.join("darwin_amd64")).unwrap();
+    assert_eq!(only(&for_a_mac(&scratch), "foreign-binary")["subject"], "hashicorp/aws");
+    scratch.write(release.join("darwin_arm64/terraform-provider-aws_v5.69.0_x5"), mach_o(ARM));
+    assert_eq!(for_a_mac(&scratch)["findings"], json!([]));
+}
+
+#[test]
+fn what_is_broken_is_named_and_the_rest_is_still_checked() {
+    let scratch = Scratch::default();
+    scratch.write("merge/.terraform.lock.hcl", "<<<<<<< HEAD\n");
+    scratch.write("huge/.terraform.lock.hcl", "#".repeat(2 << 20));
+    scratch.write("manager/shims/terraform", &mach_o(INTEL)[..6]);
+    symlink("..", scratch.folder("loop").join("up")).unwrap();
+    symlink(".", scratch.folder("loop/.terraform/providers").join("self")).unwrap();
+    Run::of(scratch.command("mkfifo").arg(scratch.folder("pipe").join(".terraform.lock.hcl")))
+        .succeeded();
+    scratch.write("z/.terraform.lock.hcl", lock_file(&[("hashicorp/template", "2.2.0")]));
+    let report = for_a_mac(&scratch);
+    says(&only(&report, "no-native-build"), "templatefile()");
+    for words in [
+        "merge/.terraform.lock.hcl: it is not valid",
+        "1 MiB",
+        "terraform: it is truncated",
+        "loop",
+        "not a file",
+    ] {
+        says(&report["sections"], words);
+    }
+    says(&report["answer"], "5 files could not be checked");
+}
+
+#[test]
+fn a_missing_folder_and_an_unknown_platform_are_bad_input() {
+    let scratch = Scratch::default();
+    for arguments in [&["doctor", "nowhere"][..], &["doctor", "--platform", "nowhere"]] {
+        let run = scratch.tfreap(arguments);
+        assert!(run.status == 2 && run.stderr.contains("nowhere"), "{run:?}");
+    }
+}
