@@ -2,11 +2,16 @@
 //! `scripts/test` installs, and fails without it.
 #![allow(clippy::unwrap_used)]
 
+mod doctor;
+mod explain;
+mod explain_log;
+mod findings;
 mod history;
 mod killing;
 #[cfg(target_os = "linux")]
 mod needs_root;
 mod needs_terraform;
+mod needs_terraform_findings;
 mod needs_terraform_under_stress;
 mod needs_translation;
 mod settings;
