@@ -37,8 +37,8 @@ build_dependencies() {
 }
 
 desktop_for_tests() {
-  debian_packages xvfb xdotool dbus-x11 openbox xfce4-panel dunst suckless-tools imagemagick \
-    webkit2gtk-driver libglib2.0-bin fonts-inter
+  debian_packages xvfb xdotool dbus-x11 openbox xfce4-panel dunst xclip imagemagick strace desktop-file-utils \
+    webkit2gtk-driver fonts-inter
 }
 
 # Node serves the linters and the bundler. Building does not need it.

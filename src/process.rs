@@ -157,7 +157,7 @@ impl Process {
                 !process.is_hot(),
                 !process.translated,
                 process.verdict,
-                                process.pid,
+                process.pid,
             )
         };
         rank(self).cmp(&rank(other))

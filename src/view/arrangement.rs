@@ -34,7 +34,8 @@ impl Arrangement {
                     || self.out_of_order_since.is_some_and(|since| now - since >= LONGEST_OPEN)
             }
         };
-        let new_groups: Vec<_> = groups.iter().filter(|group| !group.iter().any(is_shown)).cloned().collect();
+        let new_groups: Vec<_> =
+            groups.iter().filter(|group| !group.iter().any(is_shown)).cloned().collect();
         let wanted = groups.concat();
         if may_move {
             self.lines.clone_from(&wanted);
@@ -51,7 +52,8 @@ impl Arrangement {
                 }
             }
         }
-        self.out_of_order_since = (self.lines != wanted).then(|| self.out_of_order_since.unwrap_or(now));
+        self.out_of_order_since =
+            (self.lines != wanted).then(|| self.out_of_order_since.unwrap_or(now));
         &self.lines
     }
 }

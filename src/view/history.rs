@@ -48,18 +48,37 @@ impl HistoryView {
 
     pub(super) fn at(entries: &[Entry], now: Timestamp, zone: &TimeZone) -> Self {
         let today = now.to_zoned_datetime(zone.clone());
-        let days: Vec<Day> = (0..DAYS).rev().filter_map(|ago| {
-            let start = today.checked_sub(ago.days()).ok()?.start_of_day().ok()?;
-            let end = start.tomorrow().ok()?.start_of_day().ok()?;
-            let cpu_seconds = entries.iter().map(|entry| cpu_between(entry, start.timestamp(), end.timestamp())).fold(0.0, |a, b| a + b);
-            let cost = if cpu_seconds > 0.0 { words::cost(Some(cpu_seconds), None) } else { "nothing".into() };
-            Some(Day { date: start.strftime("%b %-d").to_string(), day_of_month: start.day(), cpu_seconds, cost })
-        }).collect();
+        let days: Vec<Day> = (0..DAYS)
+            .rev()
+            .filter_map(|ago| {
+                let start = today.checked_sub(ago.days()).ok()?.start_of_day().ok()?;
+                let end = start.tomorrow().ok()?.start_of_day().ok()?;
+                let cpu_seconds = entries
+                    .iter()
+                    .map(|entry| cpu_between(entry, start.timestamp(), end.timestamp()))
+                    .fold(0.0, |a, b| a + b);
+                let cost = if cpu_seconds > 0.0 {
+                    words::cost(Some(cpu_seconds), None)
+                } else {
+                    "nothing".into()
+                };
+                Some(Day {
+                    date: start.strftime("%b %-d").to_string(),
+                    day_of_month: start.day(),
+                    cpu_seconds,
+                    cost,
+                })
+            })
+            .collect();
         let total = words::cost(Some(days.iter().map(|day| day.cpu_seconds).sum()), None);
         let past = |entry: &Entry| PastLeftover {
             title: entry.title(),
             project: entry.project_words(),
-            found: entry.found_at.to_zoned_datetime(zone.clone()).strftime("%b %-d, %R").to_string(),
+            found: entry
+                .found_at
+                .to_zoned_datetime(zone.clone())
+                .strftime("%b %-d, %R")
+                .to_string(),
             detail: format!(
                 "lived {} · {} · {}",
                 words::duration(entry.runtime_seconds),
@@ -81,6 +100,7 @@ impl HistoryView {
 fn cpu_between(entry: &Entry, start: Timestamp, end: Timestamp) -> f64 {
     let last = entry.last_seen_at.as_second();
     let life = i64::try_from(entry.runtime_seconds).unwrap_or(i64::MAX).max(1);
-    let overlap = last.min(end.as_second()).saturating_sub(last.saturating_sub(life).max(start.as_second()));
+    let overlap =
+        last.min(end.as_second()).saturating_sub(last.saturating_sub(life).max(start.as_second()));
     entry.cpu_seconds.unwrap_or(0.0) * overlap.max(0) as f64 / life as f64
 }

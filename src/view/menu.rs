@@ -41,7 +41,13 @@ pub struct Line {
 
 impl Line {
     pub fn new(key: impl Into<String>, text: impl Into<String>, action: Option<Action>) -> Self {
-        Self { key: key.into(), text: text.into(), is_enabled: action.is_some(), action, submenu: Vec::new() }
+        Self {
+            key: key.into(),
+            text: text.into(),
+            is_enabled: action.is_some(),
+            action,
+            submenu: Vec::new(),
+        }
     }
 
     fn enabled_if(self, is_enabled: bool) -> Self {
@@ -58,7 +64,12 @@ impl Menu {
             Scene { is_paused: true, .. } => " (paused)",
             _ => "",
         };
-        let mut groups: Vec<_> = scene.incidents.iter().take(MOST_INCIDENTS).map(|incident| group(incident, scene)).collect();
+        let mut groups: Vec<_> = scene
+            .incidents
+            .iter()
+            .take(MOST_INCIDENTS)
+            .map(|incident| group(incident, scene))
+            .collect();
         if let Some(more @ 1..) = scene.incidents.len().checked_sub(MOST_INCIDENTS) {
             let text = format!("{}…", words::count(more, "more incident"));
             groups.push(vec![Line::new("more", text, Some(Action::OpenPanel))]);
@@ -77,7 +88,8 @@ impl Menu {
             head: vec![
                 Line::new("status", tally(&leftovers) + note, None),
                 Line::new("open", "Open tfreap…", Some(Action::OpenPanel)),
-                Line::new("kill-all", "Kill all", Some(Action::KillAll)).enabled_if(scene.may_kill_all()),
+                Line::new("kill-all", "Kill all", Some(Action::KillAll))
+                    .enabled_if(scene.may_kill_all()),
             ],
             groups,
         }
@@ -87,11 +99,15 @@ impl Menu {
 fn group(incident: &Incident<'_>, scene: &Scene<'_>) -> Vec<Line> {
     let place = words::shorten(&words::project(incident.project.as_deref()), LONGEST_PLACE);
     let heading = match incident.launcher {
-        Some(launcher) => format!("{} in {place}", words::shorten(&launcher.title(), LONGEST_PLACE)),
+        Some(launcher) => {
+            format!("{} in {place}", words::shorten(&launcher.title(), LONGEST_PLACE))
+        }
         None => place,
     };
     let mut lines = vec![Line::new(incident.id, heading, None)];
-    lines.extend(incident.processes.iter().take(MOST_PROCESSES_EACH).map(|process| line(process, scene)));
+    lines.extend(
+        incident.processes.iter().take(MOST_PROCESSES_EACH).map(|process| line(process, scene)),
+    );
     if let Some(more @ 1..) = incident.processes.len().checked_sub(MOST_PROCESSES_EACH) {
         let kill = Action::Kill { target: incident.id.into() };
         let submenu = vec![
@@ -99,7 +115,10 @@ fn group(incident: &Incident<'_>, scene: &Scene<'_>) -> Vec<Line> {
             Line::new("show", "Show them…", Some(Action::OpenPanel)),
         ];
         let text = format!("   and {more} more");
-        lines.push(Line { submenu, ..Line::new(format!("{}-more", incident.id), text, None).enabled_if(true) });
+        lines.push(Line {
+            submenu,
+            ..Line::new(format!("{}-more", incident.id), text, None).enabled_if(true)
+        });
     }
     lines
 }
@@ -108,7 +127,9 @@ fn line(process: &Process, scene: &Scene<'_>) -> Line {
     let is_ending = scene.kills.is_under_way(&process.id);
     let state = match scene.kills.failure(&process.id) {
         _ if is_ending => "ending…".into(),
-        Some(reason) => format!("not killed, {}", reason.chars().take(LONGEST_REASON).collect::<String>()),
+        Some(reason) => {
+            format!("not killed, {}", reason.chars().take(LONGEST_REASON).collect::<String>())
+        }
         None if process.verdict == Verdict::Stuck => format!("stuck, {}", process.figures()),
         None => process.figures(),
     };
@@ -119,7 +140,8 @@ fn line(process: &Process, scene: &Scene<'_>) -> Line {
         is_enabled: true,
         action: None,
         submenu: vec![
-            Line::new("kill", "Kill", Some(Action::Kill { target: target() })).enabled_if(!is_ending),
+            Line::new("kill", "Kill", Some(Action::Kill { target: target() }))
+                .enabled_if(!is_ending),
             Line::new("explain", "Explain", Some(Action::Explain { target: target() })),
         ],
     }

@@ -46,7 +46,9 @@ impl<'a> Scene<'a> {
     }
 
     fn may_kill_all(&self) -> bool {
-        let waits = |process: &&Process| process.verdict == Verdict::Orphaned && !self.kills.is_under_way(&process.id);
+        let waits = |process: &&Process| {
+            process.verdict == Verdict::Orphaned && !self.kills.is_under_way(&process.id)
+        };
         self.problems.is_empty() && self.leftovers().iter().any(waits)
     }
 }

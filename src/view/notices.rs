@@ -50,10 +50,20 @@ impl Notices {
         let mut wanted: Vec<(Notice, Vec<&Process>)> = match &scene.incidents[..] {
             _ if !scene.notifies => Vec::new(),
             [_, ..] if is_storm => vec![(storm(scene), scene.leftovers())],
-            incidents => incidents.iter().map(|one| (incident(one, scene), one.processes.clone())).collect(),
+            incidents => {
+                incidents.iter().map(|one| (incident(one, scene), one.processes.clone())).collect()
+            }
         };
-        wanted.extend(scene.problems.first().filter(|_| scene.notifies).map(|text| (problem(text), Vec::new())));
-        let over = self.posted.extract_if(.., |key, _| !wanted.iter().any(|(notice, _)| notice.key == *key));
+        wanted.extend(
+            scene
+                .problems
+                .first()
+                .filter(|_| scene.notifies)
+                .map(|text| (problem(text), Vec::new())),
+        );
+        let over = self
+            .posted
+            .extract_if(.., |key, _| !wanted.iter().any(|(notice, _)| notice.key == *key));
         let mut changes: Vec<_> = over.map(|(key, _)| NoticeChange::Withdraw(key)).collect();
         for (notice, processes) in wanted {
             let before = self.posted.get(&notice.key).copied();
@@ -61,17 +71,22 @@ impl Notices {
             if processes.iter().any(|process| scene.kills.is_under_way(&process.id)) {
                 continue;
             }
-            let count = |verdict| processes.iter().filter(|process| process.verdict == verdict).count();
+            let count =
+                |verdict| processes.iter().filter(|process| process.verdict == verdict).count();
             let gist = Gist {
                 orphaned: count(Verdict::Orphaned),
                 stuck: count(Verdict::Stuck),
-                was_hot: before.is_some_and(|gist| gist.was_hot) || processes.iter().any(|process| process.is_hot()),
+                was_hot: before.is_some_and(|gist| gist.was_hot)
+                    || processes.iter().any(|process| process.is_hot()),
                 failed: processes.iter().any(|process| scene.kills.failure(&process.id).is_some()),
             };
             self.posted.insert(notice.key.clone(), gist);
             changes.extend(match before {
                 Some(before) if before == gist => None,
-                Some(before) if gist.failed == before.failed && (gist.orphaned > 0) == (before.orphaned > 0) => {
+                Some(before)
+                    if gist.failed == before.failed
+                        && (gist.orphaned > 0) == (before.orphaned > 0) =>
+                {
                     Some(NoticeChange::Update(notice))
                 }
                 _ => Some(NoticeChange::Post(notice)),
@@ -84,11 +99,18 @@ impl Notices {
 fn incident(incident: &crate::incident::Incident<'_>, scene: &Scene<'_>) -> Notice {
     let worst = incident.processes[0];
     let (title, mut detail) = match incident.processes.len() {
-        _ if worst.verdict == Verdict::Stuck => (format!("{} is stuck", worst.title()), worst.stuck_advice()),
+        _ if worst.verdict == Verdict::Stuck => {
+            (format!("{} is stuck", worst.title()), worst.stuck_advice())
+        }
         1 => (format!("{} was left running", worst.title()), worst.figures()),
-        count => (format!("{count} plugins were left running"), format!("{}: {}", worst.title(), worst.figures())),
+        count => (
+            format!("{count} plugins were left running"),
+            format!("{}: {}", worst.title(), worst.figures()),
+        ),
     };
-    if let Some(reason) = incident.processes.iter().find_map(|process| scene.kills.failure(&process.id)) {
+    if let Some(reason) =
+        incident.processes.iter().find_map(|process| scene.kills.failure(&process.id))
+    {
         detail = format!("Not killed, {reason}");
     }
     let target = || incident.id.to_owned();
@@ -104,13 +126,21 @@ fn incident(incident: &crate::incident::Incident<'_>, scene: &Scene<'_>) -> Noti
 fn storm(scene: &Scene<'_>) -> Notice {
     let leftovers = scene.leftovers();
     let totals = Totals::of(&leftovers);
-    let mut body = format!("{} CPU and {} in all.", words::percent(totals.cpu_percent), words::memory(totals.memory_bytes));
+    let mut body = format!(
+        "{} CPU and {} in all.",
+        words::percent(totals.cpu_percent),
+        words::memory(totals.memory_bytes)
+    );
     if let Some(stuck) = leftovers.iter().find(|process| process.verdict == Verdict::Stuck) {
         body += &format!("\n{} is stuck. {}", stuck.title(), stuck.stuck_advice());
     }
     Notice {
         key: STORM.into(),
-        title: format!("{} from {}", words::count(leftovers.len(), "leftover"), words::count(scene.incidents.len(), "run")),
+        title: format!(
+            "{} from {}",
+            words::count(leftovers.len(), "leftover"),
+            words::count(scene.incidents.len(), "run")
+        ),
         body,
         kill: scene.may_kill_all().then_some(Action::KillAll),
         explain: Action::OpenPanel,
@@ -118,5 +148,11 @@ fn storm(scene: &Scene<'_>) -> Notice {
 }
 
 fn problem(text: &str) -> Notice {
-    Notice { key: PROBLEM.into(), title: "tfreap needs you".into(), body: text.into(), kill: None, explain: Action::OpenPanel }
+    Notice {
+        key: PROBLEM.into(),
+        title: "tfreap needs you".into(),
+        body: text.into(),
+        kill: None,
+        explain: Action::OpenPanel,
+    }
 }

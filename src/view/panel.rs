@@ -128,12 +128,15 @@ impl From<Report> for Answer {
 
 impl Panel {
     pub fn of(agent: &Agent, scene: &Scene<'_>, heat: Option<String>) -> Self {
-        let card = |id: &str, launcher: Option<String>, detail: String, processes: &[&Process]| Card {
-            id: id.into(),
-            project: words::project(processes.first().and_then(|process| process.project.as_deref())),
-            summary: launcher.map(|launcher| launcher + " · ").unwrap_or_default() + &detail,
-            rows: processes.iter().map(|process| row(process, agent)).collect(),
-        };
+        let card =
+            |id: &str, launcher: Option<String>, detail: String, processes: &[&Process]| Card {
+                id: id.into(),
+                project: words::project(
+                    processes.first().and_then(|process| process.project.as_deref()),
+                ),
+                summary: launcher.map(|launcher| launcher + " · ").unwrap_or_default() + &detail,
+                rows: processes.iter().map(|process| row(process, agent)).collect(),
+            };
         let by_run = |is_live: bool| {
             let mut runs = BTreeMap::<_, Vec<&Process>>::new();
             for process in agent.survey.processes().filter(|process| !process.is_leftover()) {
@@ -149,20 +152,35 @@ impl Panel {
             cards.collect()
         };
         let incidents = scene.incidents.iter().map(|incident| {
-            let detail = format!("{} · {} so far", words::count(incident.processes.len(), "leftover"), incident.totals.cost());
-            card(incident.id, incident.launcher.map(|launcher| launcher.title()), detail, &incident.processes)
+            let detail = format!(
+                "{} · {} so far",
+                words::count(incident.processes.len(), "leftover"),
+                incident.totals.cost()
+            );
+            card(
+                incident.id,
+                incident.launcher.map(|launcher| launcher.title()),
+                detail,
+                &incident.processes,
+            )
         });
         let leftovers = scene.leftovers();
-        let place = agent.scope.folder().map_or("on this machine".into(), |folder| format!("under {}", words::path(folder)));
+        let place = agent
+            .scope
+            .folder()
+            .map_or("on this machine".into(), |folder| format!("under {}", words::path(folder)));
         Self {
             headline: tally(&leftovers),
-            cost: (!leftovers.is_empty()).then(|| format!("Cost so far: {}", Totals::of(&leftovers).cost())),
+            cost: (!leftovers.is_empty())
+                .then(|| format!("Cost so far: {}", Totals::of(&leftovers).cost())),
             heat,
             may_kill_all: scene.may_kill_all(),
             incidents: incidents.collect(),
             left_alone: by_run(false),
             live_runs: by_run(true),
-            watching: format!("Watching for plugins that Terraform, OpenTofu, TFLint, Pulumi and Packer leave behind {place}."),
+            watching: format!(
+                "Watching for plugins that Terraform, OpenTofu, TFLint, Pulumi and Packer leave behind {place}."
+            ),
             polled_at: agent.polled_at,
             paused_until: agent.paused_until.filter(|_| scene.is_paused),
             problems: scene.problems.clone(),

@@ -23,7 +23,13 @@ fn orphan(pid: i32, run: i32, cpu: f64) -> Process {
 
 fn with_scene<T>(processes: &[Process], view: impl FnOnce(&Scene<'_>) -> T) -> T {
     let kills = Kills::default();
-    view(&Scene { incidents: incidents(processes), kills: &kills, problems: Vec::new(), is_paused: false, notifies: true })
+    view(&Scene {
+        incidents: incidents(processes),
+        kills: &kills,
+        problems: Vec::new(),
+        is_paused: false,
+        notifies: true,
+    })
 }
 
 fn menu(processes: &[Process]) -> Menu {
@@ -35,7 +41,8 @@ fn the_tray_is_quiet_or_shows_count_cpu_and_the_leftover() {
     assert_eq!((menu(&[]).icon, menu(&[]).title), (Icon::Calm, None));
     assert_eq!(menu(&[orphan(1, 1, 0.0)]).icon, Icon::Leftover);
 
-    let hot = Process { translated: true, translator: Some(Translator::Rosetta), ..orphan(2, 2, 99.1) };
+    let hot =
+        Process { translated: true, translator: Some(Translator::Rosetta), ..orphan(2, 2, 99.1) };
     let shown = menu(&[orphan(1, 1, 0.0), hot]);
     assert_eq!((shown.icon, shown.title.as_deref()), (Icon::Hot, Some("2 · 99%")));
     let texts: Vec<_> = shown.groups[0].iter().map(|line| line.text.trim()).collect();
@@ -51,7 +58,8 @@ fn kill_all_is_off_for_the_stuck() {
 #[test]
 fn the_menu_stays_short_with_400_leftovers_however_they_are_spread() {
     for runs in [1, 20, 400] {
-        let processes: Vec<_> = (0..400).map(|pid| orphan(pid, pid % runs, f64::from(pid / 399 * 99))).collect();
+        let processes: Vec<_> =
+            (0..400).map(|pid| orphan(pid, pid % runs, f64::from(pid / 399 * 99))).collect();
         let lines = menu(&processes).groups.concat();
         assert!(lines.len() <= 21 && lines[1].key == "p399");
     }
@@ -63,9 +71,15 @@ fn lines_do_not_move_while_the_menu_may_be_open() {
     for openness in [Openness::Open, Openness::Unknown] {
         let mut arrangement = Arrangement::default();
         let mut keys = |processes: &[Process], openness, seconds| {
-            let lines = arrangement.arrange(menu(processes).groups, openness, start + Duration::from_secs(seconds));
+            let lines = arrangement.arrange(
+                menu(processes).groups,
+                openness,
+                start + Duration::from_secs(seconds),
+            );
             let leftovers = lines.iter().filter(|line| !line.submenu.is_empty());
-            leftovers.map(|line| format!("{}{}", line.key, if line.is_enabled { "" } else { "-" })).collect::<Vec<_>>()
+            leftovers
+                .map(|line| format!("{}{}", line.key, if line.is_enabled { "" } else { "-" }))
+                .collect::<Vec<_>>()
         };
         assert_eq!(keys(&[orphan(1, 1, 0.0), orphan(2, 2, 0.0)], openness, 0), ["p1", "p2"]);
         assert_eq!(keys(&[orphan(1, 1, 0.0), orphan(2, 2, 99.0)], openness, 1), ["p1", "p2"]);
@@ -80,18 +94,27 @@ fn lines_do_not_move_while_the_menu_may_be_open() {
 fn one_notification_for_an_incident_and_one_in_all_for_a_storm() {
     let mut notices = Notices::default();
     let mut changes = |processes: &[Process]| {
-        let worded = with_scene(processes, |scene| notices.changes(scene)).into_iter().map(|change| match change {
-            NoticeChange::Post(notice) => format!("post {}", notice.title),
-            NoticeChange::Update(notice) => format!("update {}", notice.title),
-            NoticeChange::Withdraw(key) => format!("withdraw {key}"),
-        });
+        let worded =
+            with_scene(processes, |scene| notices.changes(scene)).into_iter().map(|change| {
+                match change {
+                    NoticeChange::Post(notice) => format!("post {}", notice.title),
+                    NoticeChange::Update(notice) => format!("update {}", notice.title),
+                    NoticeChange::Withdraw(key) => format!("withdraw {key}"),
+                }
+            });
         worded.collect::<Vec<_>>().join("; ")
     };
     assert_eq!(changes(&[]), "");
-    assert_eq!(changes(&[Process { verdict: Verdict::Stuck, ..orphan(1, 1, 0.0) }]), "post aws 5.69.0 is stuck");
+    assert_eq!(
+        changes(&[Process { verdict: Verdict::Stuck, ..orphan(1, 1, 0.0) }]),
+        "post aws 5.69.0 is stuck"
+    );
     assert_eq!(changes(&[orphan(1, 1, 0.0)]), "post aws 5.69.0 was left running");
     assert_eq!(changes(&[orphan(1, 1, 7.0)]), "");
-    assert_eq!(changes(&[orphan(1, 1, 0.0), orphan(2, 1, 0.0)]), "update 2 plugins were left running");
+    assert_eq!(
+        changes(&[orphan(1, 1, 0.0), orphan(2, 1, 0.0)]),
+        "update 2 plugins were left running"
+    );
     let storm: Vec<_> = (0..400).map(|pid| orphan(pid, pid % 20, 0.0)).collect();
     assert_eq!(changes(&storm), "withdraw run1; post 400 leftovers from 20 runs");
     assert_eq!(changes(&storm[..1]), "update 1 leftover from 1 run");
@@ -101,10 +124,15 @@ fn one_notification_for_an_incident_and_one_in_all_for_a_storm() {
 #[test]
 fn a_leftovers_cost_is_spread_over_the_local_days_that_it_lived() {
     let now = "2027-01-02T03:00:00Z".parse().unwrap();
-    let process = Process { cpu_seconds: Some(8.0 * 3600.0), runtime_seconds: 8 * 3600, ..orphan(1, 1, 99.0) };
+    let process = Process {
+        cpu_seconds: Some(8.0 * 3600.0),
+        runtime_seconds: 8 * 3600,
+        ..orphan(1, 1, 99.0)
+    };
     let entry = Entry { last_seen_at: now, ..Entry::new(&process, None) };
     let view = HistoryView::at(&[entry], now, &jiff::tz::TimeZone::fixed(jiff::tz::offset(2)));
-    let days: Vec<_> = view.days[11..].iter().map(|day| format!("{}: {}", day.date, day.cost)).collect();
+    let days: Vec<_> =
+        view.days[11..].iter().map(|day| format!("{}: {}", day.date, day.cost)).collect();
     assert_eq!(days, ["Dec 31: nothing", "Jan 1: 3 h of one core", "Jan 2: 5 h of one core"]);
 }
 
@@ -132,10 +160,16 @@ fn the_panels_declarations_match_the_rust_types() {
     all.visit::<Answer>();
     all.visit::<HistoryView>();
     all.visit::<crate::settings::Change>();
-    let expected = format!("// Generated by: TFREAP_WRITE_TYPES=1 cargo test --lib declarations\n{}", String::from_iter(all.0));
+    let expected = format!(
+        "// Generated by: TFREAP_WRITE_TYPES=1 cargo test --lib declarations\n{}",
+        String::from_iter(all.0)
+    );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/ui/types.d.ts");
     if std::env::var_os("TFREAP_WRITE_TYPES").is_some() {
         std::fs::write(path, &expected).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == expected, "regenerate it: see its first line");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == expected,
+        "regenerate it: see its first line"
+    );
 }

@@ -2,6 +2,8 @@
 //!
 //! Everything starts in a [`Scratch`] folder, and tfreap always gets `--under` that folder.
 
+#[cfg(all(feature = "desktop", target_os = "linux"))]
+pub mod desktop;
 mod plugin;
 mod processes;
 mod scratch;

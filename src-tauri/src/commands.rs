@@ -1,0 +1,106 @@
+//! What the panel may call. An error is a sentence to show.
+
+use std::path::{Path, PathBuf};
+
+use tauri::ipc::{Invoke, InvokeBody, Request as Message};
+use tauri::{State, async_runtime};
+use tfreap::findings;
+use tfreap::history::History;
+use tfreap::settings::Change;
+use tfreap::view::{Action, Answer, HistoryView, Question, System};
+use tfreap::watch::Request;
+
+use crate::panel::News;
+use crate::shell::Shell;
+use crate::{login_item, notifier};
+
+type Held<'a> = State<'a, &'static Shell>;
+
+pub fn handler() -> impl Fn(Invoke) -> bool + Send + Sync {
+    tauri::generate_handler![
+        ready,
+        act,
+        ask,
+        diagnose,
+        history,
+        change_settings,
+        system,
+        set_login_item
+    ]
+}
+
+/// Files and the system's services can be slow, and neither the window nor other calls may wait.
+async fn aside<T: Send + 'static, E: ToString>(
+    work: impl FnOnce() -> Result<T, E> + Send + 'static,
+) -> Result<T, String> {
+    let worded = || work().map_err(|error| error.to_string());
+    async_runtime::spawn_blocking(worded).await.map_err(|error| error.to_string())?
+}
+
+#[tauri::command]
+fn ready(shell: Held<'_>) -> News {
+    shell.panel.take_news()
+}
+
+#[tauri::command]
+async fn act(shell: Held<'_>, action: Action) -> Result<(), String> {
+    let shell = *shell;
+    aside(|| shell.act(action)).await
+}
+
+/// `None` if the process has ended.
+#[tauri::command]
+async fn ask(shell: Held<'_>, question: Question) -> Result<Option<Answer>, String> {
+    let shell = *shell;
+    aside(move || match question {
+        Question::Process { target } => {
+            Ok(shell.processes_of(&target).first().map(|process| findings::explain(process).into()))
+        }
+        Question::Machine { folder } => {
+            let folder: Option<PathBuf> = (!folder.trim().is_empty())
+                .then(|| tfreap::places::expand_home(Path::new(folder.trim())));
+            findings::doctor(folder.as_deref(), None).map(|report| Some(report.into()))
+        }
+    })
+    .await
+}
+
+#[tauri::command]
+async fn diagnose(message: Message<'_>) -> Result<Answer, String> {
+    let InvokeBody::Raw(log) = message.body().clone() else {
+        return Err("The log did not arrive as bytes.".into());
+    };
+    aside(move || findings::diagnose_log(log.as_slice()).map(Answer::from)).await
+}
+
+#[tauri::command]
+async fn history(shell: Held<'_>) -> Result<HistoryView, String> {
+    let history = History::in_folder(&shell.places.state);
+    aside(move || history.read().map(|records| HistoryView::now(&records.entries))).await
+}
+
+/// On the main thread, so that two changes never overwrite each other.
+#[tauri::command]
+fn change_settings(shell: Held<'_>, change: Change) -> Result<(), String> {
+    change.check()?;
+    change.write(&shell.places.settings).map_err(|error| error.to_string())?;
+    shell.remote.send(Request::PollNow);
+    Ok(())
+}
+
+#[tauri::command]
+async fn system() -> Result<System, String> {
+    aside(|| {
+        Ok::<_, String>(System {
+            login_item: login_item::state(),
+            notifications: notifier::permission(),
+        })
+    })
+    .await
+}
+
+#[tauri::command]
+async fn set_login_item(shell: Held<'_>, on: bool) -> Result<(), String> {
+    let shell = *shell;
+    aside(move || login_item::set(on, &shell.scope)).await
+}

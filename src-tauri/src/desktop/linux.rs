@@ -1,0 +1,25 @@
+use sysinfo::Components;
+use tauri::{App, Builder, Context, Wry};
+use tfreap::view::Openness;
+
+/// Tauri would panic instead.
+pub fn require_display() -> Result<(), &'static str> {
+    gtk::init()
+        .map_err(|_| "there is no display here. `tfreap watch` does the same job without one.")
+}
+
+pub fn build_without_dock_icon(builder: Builder<Wry>, context: Context) -> tauri::Result<App> {
+    builder.build(context)
+}
+
+/// The menu is drawn by the desktop's panel, and Tauri's tray passes on no word of that.
+pub fn menu_openness() -> Openness {
+    Openness::Unknown
+}
+
+pub fn heat() -> Option<String> {
+    let sensors = Components::new_with_refreshed_list();
+    let temperatures =
+        sensors.iter().filter_map(|sensor| sensor.temperature()).filter(|degrees| *degrees > 0.0);
+    temperatures.reduce(f32::max).map(|hottest| format!("Hottest sensor: {hottest:.0} °C"))
+}

@@ -1,0 +1,103 @@
+//! The panel in the real WebKit, through WebDriver.
+
+use std::net::TcpListener;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use super::Desktop;
+use crate::{PATIENCE, built, eventually};
+
+pub struct Page {
+    session: String,
+    agent: ureq::Agent,
+}
+
+impl Desktop<'_> {
+    /// Starts the app with its panel open.
+    pub fn page(&self) -> Page {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let mut driver = self.command("WebKitWebDriver");
+        driver.arg(format!("--port={port}")).env("TAURI_WEBVIEW_AUTOMATION", "true");
+        self.scratch.spawn(driver.stderr(Stdio::null()));
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .timeout_global(Some(PATIENCE));
+        let mut page = Page {
+            session: format!("http://127.0.0.1:{port}/session"),
+            agent: config.build().into(),
+        };
+        let app = json!({"binary": built("tfreap-app"), "args": ["--panel", "--under", self.scratch.root]});
+        let wanted = json!({"capabilities": {"alwaysMatch": {"webkitgtk:browserOptions": app}}});
+        let created = eventually("a WebDriver session", || page.post("", &wanted).ok());
+        page.session += &format!("/{}", created["sessionId"].as_str().unwrap());
+        page.await_text("Settings");
+        page
+    }
+}
+
+impl Page {
+    fn post(&self, path: &str, body: &Value) -> Result<Value, String> {
+        let sent = self.agent.post(format!("{}{path}", self.session)).send(body.to_string());
+        let mut response = sent.map_err(|error| error.to_string())?;
+        let mut answer: Value = serde_json::from_reader(response.body_mut().as_reader()).unwrap();
+        if response.status().is_success() {
+            Ok(answer["value"].take())
+        } else {
+            Err(answer.to_string())
+        }
+    }
+
+    /// Evaluates an expression, and waits for it if it is a promise.
+    #[track_caller]
+    pub fn evaluate(&self, expression: &str) -> Value {
+        self.post("/execute/sync", &json!({"script": format!("return {expression}"), "args": []}))
+            .unwrap()
+    }
+
+    pub fn text(&self) -> String {
+        self.evaluate("document.body?.innerText ?? ''").as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn await_text(&self, text: &str) {
+        let start = std::time::Instant::now();
+        crate::until(text, || {
+            let shown = self.text();
+            assert!(start.elapsed() < PATIENCE / 2, "{text:?} is not in:\n{shown}");
+            shown.contains(text)
+        });
+    }
+
+    /// Finds the element afresh at each try, since the page may redraw in between.
+    #[track_caller]
+    fn act_on(&self, xpath: &str, action: &str, body: &Value) {
+        eventually(xpath, || {
+            let found = self.post("/element", &json!({"using": "xpath", "value": xpath})).ok()?;
+            let element = found.as_object()?.values().next()?.as_str()?.to_owned();
+            self.post(&format!("/element/{element}/{action}"), body).ok()
+        });
+    }
+
+    /// The first enabled control with this text, label or id.
+    #[track_caller]
+    pub fn click(&self, name: &str) {
+        let named = format!("normalize-space()='{name}' or @aria-label='{name}' or @id='{name}'");
+        self.act_on(
+            &format!("//*[self::button or self::summary][not(@disabled)][{named}]"),
+            "click",
+            &json!({}),
+        );
+    }
+
+    /// `\n` is the Enter key.
+    #[track_caller]
+    pub fn type_into(&self, id: &str, text: &str) {
+        self.act_on(
+            &format!("//*[@id='{id}']"),
+            "value",
+            &json!({"text": text.replace('\n', "\u{e007}")}),
+        );
+    }
+}
