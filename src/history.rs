@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::os::{self, Status};
 use crate::process::{Family, Process, Verdict};
 use crate::{places, words};
 
@@ -20,7 +21,6 @@ const FORMAT: u32 = 1;
 const LARGEST_FILE: u64 = 2 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Entry {
     pub format: u32,
     pub id: String,
@@ -32,23 +32,22 @@ pub struct Entry {
     pub project: Option<String>,
     pub translated: bool,
     pub launcher: Option<String>,
-    #[cfg_attr(test, ts(type = "string"))]
     pub found_at: Timestamp,
-    #[cfg_attr(test, ts(type = "string"))]
     pub last_seen_at: Timestamp,
     pub runtime_seconds: u64,
     pub cpu_seconds: Option<f64>,
     pub memory_bytes: Option<u64>,
     pub energy_joules: Option<f64>,
-    /// `None` while it runs, or if nothing was watching when it ended.
+    /// `None` if nothing was watching when it ended.
     pub ending: Option<Ending>,
 }
 
 /// In order of how much each says: a kill is also seen as an exit by whoever else is watching.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Ending {
+    /// Found on reading, and never stored.
+    StillRunning,
     /// It recovered, or the settings now ignore it.
     Cleared,
     Exited,
@@ -93,6 +92,18 @@ impl Entry {
         self.ending.map_or("not seen to end", Ending::words)
     }
 
+    /// One that still runs has cost more by now than any record says.
+    fn catch_up(&mut self) {
+        let is_this = |status: &Status| status.is_alive() && status.identity.to_string() == self.id;
+        let Some(status) = os::status(self.pid).filter(is_this) else { return };
+        self.ending = Some(Ending::StillRunning);
+        (self.last_seen_at, self.runtime_seconds) = (Timestamp::now(), status.age.as_secs());
+        if let Some(usage) = status.usage {
+            (self.cpu_seconds, self.energy_joules) =
+                (Some(usage.cpu.as_secs_f64()), usage.energy_joules);
+        }
+    }
+
     /// The later record has the fresher figures.
     fn absorb(&mut self, later: Self) {
         *self = Self {
@@ -108,6 +119,7 @@ impl Entry {
 impl Ending {
     pub fn words(self) -> &'static str {
         match self {
+            Self::StillRunning => "still running",
             Self::Cleared => "no longer a leftover",
             Self::Exited => "exited",
             Self::WouldNotDie => "would not die",
@@ -192,6 +204,7 @@ impl History {
                 _ => records.unreadable_lines += 1,
             }
         }
+        records.entries.iter_mut().filter(|entry| entry.ending.is_none()).for_each(Entry::catch_up);
         records.entries.reverse();
         Ok(records)
     }

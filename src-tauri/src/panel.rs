@@ -74,8 +74,6 @@ fn build(app: &AppHandle) -> tauri::Result<WebviewWindow> {
         .inner_size(680.0, 560.0)
         .min_inner_size(520.0, 360.0)
         .center()
-        // The page stores nothing, so nothing need pile up on disk.
-        .incognito(std::env::var_os("TAURI_WEBVIEW_AUTOMATION").is_none())
         // The page takes dropped logs itself.
         .disable_drag_drop_handler()
         .on_navigation(|url| url.scheme() == "tauri")

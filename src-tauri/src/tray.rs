@@ -69,7 +69,8 @@ impl Tray {
             .take_while(|(item, line)| item.line.key == line.key)
             .count();
         while self.items.len() > kept {
-            self.items.pop().map_or(Ok(()), |item| self.menu.remove(item.native()))?;
+            self.items.pop();
+            self.menu.remove_at(self.items.len())?;
         }
         for (item, line) in self.items.iter_mut().zip(&lines) {
             item.update(line)?;

@@ -6,7 +6,7 @@ use super::Line;
 
 /// Where nothing tells whether the menu is open, this is taken as the longest that it stays so.
 const LONGEST_OPEN: Duration = Duration::from_secs(60);
-const MOST_LINES: usize = 24;
+const MOST_LINES: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Openness {

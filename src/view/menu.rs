@@ -5,8 +5,9 @@ use crate::incident::{Incident, Totals};
 use crate::process::{Process, Verdict};
 use crate::words;
 
-const MOST_INCIDENTS: usize = 4;
-const MOST_PROCESSES_EACH: usize = 3;
+const MOST_INCIDENTS: usize = 5;
+/// Past this many in all, each incident shows only its worst.
+const MOST_PROCESSES: usize = 8;
 /// In characters. A menu is as wide as its longest line.
 const LONGEST_PLACE: usize = 44;
 const LONGEST_REASON: usize = 90;
@@ -64,11 +65,16 @@ impl Menu {
             Scene { is_paused: true, .. } => " (paused)",
             _ => "",
         };
+        let each = if leftovers.len() <= MOST_PROCESSES {
+            MOST_PROCESSES
+        } else {
+            (MOST_INCIDENTS / scene.incidents.len()).max(1)
+        };
         let mut groups: Vec<_> = scene
             .incidents
             .iter()
             .take(MOST_INCIDENTS)
-            .map(|incident| group(incident, scene))
+            .map(|incident| group(incident, each, scene))
             .collect();
         if let Some(more @ 1..) = scene.incidents.len().checked_sub(MOST_INCIDENTS) {
             let text = format!("{}…", words::count(more, "more incident"));
@@ -96,7 +102,7 @@ impl Menu {
     }
 }
 
-fn group(incident: &Incident<'_>, scene: &Scene<'_>) -> Vec<Line> {
+fn group(incident: &Incident<'_>, limit: usize, scene: &Scene<'_>) -> Vec<Line> {
     let place = words::shorten(&words::project(incident.project.as_deref()), LONGEST_PLACE);
     let heading = match incident.launcher {
         Some(launcher) => {
@@ -105,10 +111,8 @@ fn group(incident: &Incident<'_>, scene: &Scene<'_>) -> Vec<Line> {
         None => place,
     };
     let mut lines = vec![Line::new(incident.id, heading, None)];
-    lines.extend(
-        incident.processes.iter().take(MOST_PROCESSES_EACH).map(|process| line(process, scene)),
-    );
-    if let Some(more @ 1..) = incident.processes.len().checked_sub(MOST_PROCESSES_EACH) {
+    lines.extend(incident.processes.iter().take(limit).map(|process| line(process, scene)));
+    if let Some(more @ 1..) = incident.processes.len().checked_sub(limit) {
         let kill = Action::Kill { target: incident.id.into() };
         let submenu = vec![
             Line::new("kill", format!("Kill these {}", incident.processes.len()), Some(kill)),

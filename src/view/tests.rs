@@ -61,7 +61,7 @@ fn the_menu_stays_short_with_400_leftovers_however_they_are_spread() {
         let processes: Vec<_> =
             (0..400).map(|pid| orphan(pid, pid % runs, f64::from(pid / 399 * 99))).collect();
         let lines = menu(&processes).groups.concat();
-        assert!(lines.len() <= 21 && lines[1].key == "p399");
+        assert!(lines.len() <= 16 && lines[1].key == "p399");
     }
 }
 

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
+use super::recorder::Recorder;
 use super::{Event, Kills, Survey};
 use crate::examine::{Look, Meter, Subject};
-use crate::history::{Ending, Entry, History};
+use crate::history::{Ending, History};
 use crate::kill::{self, Intent, Outcome};
 use crate::os::{self, ExitWatch, Pid, Waker};
 use crate::places::Places;
@@ -73,8 +74,7 @@ pub struct Agent {
     /// What has been reported as found and not yet as over, by id, as last seen.
     pub leftovers: HashMap<String, Process>,
     overrides: Overrides,
-    history: History,
-    history_fails: bool,
+    recorder: Recorder,
     exits: ExitWatch,
     remote: Remote,
     requests: Receiver<Request>,
@@ -100,8 +100,7 @@ impl Agent {
             is_attended: false,
             leftovers: HashMap::new(),
             overrides,
-            history: History::in_folder(&places.state),
-            history_fails: false,
+            recorder: Recorder::new(History::in_folder(&places.state)),
             remote: Remote { requests: sender, waker: exits.waker() },
             exits,
             requests,
@@ -150,7 +149,8 @@ impl Agent {
         self.compare();
         self.kill_automatically();
         self.watch_exits();
-        self.record();
+        let problem = self.recorder.record(&self.events, &self.leftovers);
+        self.events.extend(problem);
         Ok(std::mem::take(&mut self.events))
     }
 
@@ -325,19 +325,12 @@ impl Agent {
         let intent = self.kills.finish(&process.id, outcome);
         let pid = process.pid;
         self.survey.follow_one(pid, &mut Look::new(&self.file.settings, &self.scope));
-        match outcome.ending(intent == Some(Intent::Automatic)) {
-            Some(ending @ Ending::WouldNotDie) => {
-                let _ = self.history.append(&[Entry::new(&process, Some(ending))]);
-                self.events.push(Event::KillFailed { process, reason: outcome.words() });
-            }
-            Some(ending) => {
-                self.leftovers.remove(&process.id);
-                self.events.push(Event::Ended { process, ending });
-            }
-            None if outcome.is_failure() => {
-                self.events.push(Event::KillFailed { process, reason: outcome.words() })
-            }
-            None => {}
+        let ending = outcome.ending(intent == Some(Intent::Automatic));
+        if outcome.is_failure() {
+            self.events.push(Event::KillFailed { process, reason: outcome.words(), ending });
+        } else if let Some(ending) = ending {
+            self.leftovers.remove(&process.id);
+            self.events.push(Event::Ended { process, ending });
         }
     }
 
@@ -359,19 +352,6 @@ impl Agent {
         if !missed.is_empty() {
             let soon = || (Instant::now() + Meter::WINDOW, HashSet::new());
             self.follow_up.get_or_insert_with(soon).1.extend(missed);
-        }
-    }
-
-    fn record(&mut self) {
-        let entries: Vec<Entry> = self.events.iter().filter_map(Event::entry).collect();
-        if entries.is_empty() {
-            return;
-        }
-        let error = self.history.append(&entries).err();
-        if !std::mem::replace(&mut self.history_fails, error.is_some()) {
-            self.events.extend(error.map(|error| Event::Problem {
-                message: format!("The history was not written: {error}"),
-            }));
         }
     }
 }

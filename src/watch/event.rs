@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::history::{Ending, Entry};
+use crate::history::Ending;
 use crate::process::{Process, Verdict};
 use crate::words;
 
@@ -24,6 +24,7 @@ pub enum Event {
     KillFailed {
         process: Process,
         reason: String,
+        ending: Option<Ending>,
     },
     /// The settings are broken, the history cannot be written, or the self-check failed.
     Problem {
@@ -32,15 +33,6 @@ pub enum Event {
 }
 
 impl Event {
-    pub(super) fn entry(&self) -> Option<Entry> {
-        match self {
-            Self::Found { process } => Some(Entry::new(process, None)),
-            Self::Ended { process, ending } => Some(Entry::new(process, Some(*ending))),
-            Self::Cleared { process } => Some(Entry::new(process, Some(Ending::Cleared))),
-            Self::KillFailed { .. } | Self::Problem { .. } => None,
-        }
-    }
-
     pub fn words(&self) -> String {
         let named = |process: &Process| {
             let project = words::project(process.project.as_deref());
@@ -62,7 +54,7 @@ impl Event {
                 format!("{}: {}, having cost {}", ending.words(), named(process), process.cost())
             }
             Self::Cleared { process } => format!("{}: {}", Ending::Cleared.words(), named(process)),
-            Self::KillFailed { process, reason } => {
+            Self::KillFailed { process, reason, .. } => {
                 format!("not killed: {}, {reason}", named(process))
             }
             Self::Problem { message } => format!("problem: {message}"),

@@ -4,6 +4,7 @@ mod agent;
 mod census;
 mod event;
 mod kills;
+mod recorder;
 mod survey;
 
 pub use agent::{Agent, Overrides, Remote, Request};

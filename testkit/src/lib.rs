@@ -18,7 +18,7 @@ pub use scratch::{Run, Scratch, Watch};
 pub use terraform::{Apply, Project, tool};
 
 /// Long enough for a busy machine. A passing test never waits it out.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A proptest configuration with a fixed seed and this many cases.
 #[macro_export]

@@ -22,7 +22,7 @@ fn the_agent_and_a_kill_write_one_private_entry_between_them() {
     let pid = scratch.provider("prod").orphan();
     let watch = scratch.watch(&[]);
     watch.expect("found", pid);
-    assert_eq!(entries(&scratch)[0]["ending"], Value::Null);
+    assert_eq!(entries(&scratch)[0]["ending"], "still-running");
     scratch.tfreap(&["kill", "--all"]).succeeded();
     watch.expect("ended", pid);
 

@@ -20,7 +20,7 @@ pub fn verdict(scratch: &Scratch, pid: Pid) -> String {
 fn an_idle_and_a_spinning_orphan_the_hot_one_first() {
     let scratch = Scratch::default();
     let idle = scratch.provider("idle").orphan();
-    let hot = scratch.provider("hot").habits("listen,spin").orphan();
+    let hot = scratch.provider("hot").habits("listen,spin,greedy").orphan();
     until("the hot one to lead", || scratch.processes()[0]["pid"] == hot);
     assert!(scratch.process(hot)["cpu_percent"].as_f64().unwrap() > 0.0);
     assert_eq!(scratch.process(idle)["cpu_percent"], 0.0);

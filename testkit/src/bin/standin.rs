@@ -20,6 +20,7 @@ const SIG_IGN: usize = 1;
 unsafe extern "C" {
     safe fn signal(number: i32, handler: usize) -> usize;
     safe fn setsid() -> i32;
+    safe fn nice(increment: i32) -> i32;
     #[cfg(target_os = "linux")]
     fn prctl(option: i32, ...) -> i32;
 }
@@ -61,6 +62,10 @@ fn plugin(habits: &str) {
     let has = |habit| habits.split(',').any(|listed| listed == habit);
     if has("ignore-term") {
         signal(SIGTERM, SIG_IGN);
+    }
+    // Where it may, it gets most of a core even beside other tests.
+    if has("greedy") {
+        nice(-10);
     }
     if has("own-session") {
         setsid();

@@ -72,7 +72,7 @@ fn without_a_notification_server_the_menu_kills_explains_and_quits() {
     tray.line_with("a_b & c");
     until("a new shape", || tray.shape() != calm);
     let leftover = tray.shape();
-    let hot = scratch.provider("hot").habits("spin").orphan();
+    let hot = scratch.provider("hot").habits("spin,greedy").orphan();
     until("a third shape", || ![&calm, &leftover].contains(&&tray.shape()));
     assert!(tray.title().starts_with("2 · ") && tray.menu()[4].label.contains("aws 5.69.0"));
 
@@ -102,8 +102,8 @@ fn a_storm_has_one_notification_and_a_short_menu() {
         .flat_map(|run| scratch.provider(format!("home/infra/stack-{run}")).orphans(20))
         .collect();
     let (_, tray) = desktop.app();
-    tray.line_with("16 more incidents");
-    assert!(tray.menu().len() <= 25 && tray.title().starts_with("400"));
+    tray.line_with("15 more incidents");
+    assert!(tray.menu().len() <= 20 && tray.title().starts_with("400"));
     notifications.titled("400 leftovers from 20 runs");
     notifications.await_showing(1);
     desktop.run(&["xdotool", "mousemove", "16", "16", "click", "3"]);

@@ -39,7 +39,7 @@ fn every_view_fits_its_window(theme: &str) {
     let hot = scratch.provider("home/infra/prod").habits("spin").through(&[&qemu]).orphan();
     look("Now", " 6 s", "now-1");
     look(&format!("Explain aws 5.69.0, pid {hot}"), "Copy report", "explain-1");
-    look("History", "not seen to end", "history-1");
+    look("History", "still running", "history-1");
     for run in 0..19 {
         scratch
             .provider(format!(
