@@ -3,6 +3,7 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export TFREAP_TOOLS=${TFREAP_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tfreap-tools}
+# shellcheck disable=SC2034
 target_dir=${CARGO_TARGET_DIR:-$PWD/target}
 
 is_mac() { [[ $(uname) == Darwin ]]; }
@@ -41,7 +42,7 @@ desktop_for_tests() {
     webkit2gtk-driver fonts-inter
 }
 
-# Node serves the linters and the bundler. Building does not need it.
+# Node serves the linters. Building does not need it.
 node_packages() {
   command -v npm >/dev/null || debian_packages nodejs npm
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
