@@ -32,6 +32,16 @@ pub fn program(
         Finding { version: version.clone(), ..Finding::new(CODE, words::path(file), summary) };
     finding.platform = Some(target.to_string());
     finding.evidence.push(format!("The header of {} says so.", words::path(file)));
+    if program.is_shim() {
+        finding.summary = format!(
+            "The shim that starts {} is {build}, not {target}, so it fetches foreign builds.",
+            tool.command()
+        );
+        finding.advice.push(format!(
+            "Replace it with its {target} build, before anything that it installed."
+        ));
+        return vec![finding];
+    }
     let too_old = version.as_deref().filter(|version| {
         (*tool, target) == (Tool::Terraform, Platform::APPLE_SILICON)
             && native::readiness(TERRAFORM, version) == Readiness::Blocked

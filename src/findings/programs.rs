@@ -36,7 +36,8 @@ impl Program {
 
     /// Whether it only passes a call on to the program that an installer keeps elsewhere.
     pub fn is_shim(&self) -> bool {
-        matches!(self.build, Ok(Build::Script)) || !is_host(&file_name(self.file.as_os_str()))
+        let name = file_name(self.file.as_os_str());
+        matches!(self.build, Ok(Build::Script)) || !(is_host(&name) || Tool::named(&name).is_some())
     }
 
     /// `terraform 1.5.7`.

@@ -9,7 +9,7 @@ const HIDDEN: &str = "[redacted]";
 /// For quoted log lines. It errs on the side of hiding.
 pub fn secrets(text: &str) -> String {
     let labelled = pattern!(
-        r#"(?i)((?:secret|passw(?:or)?d|passphrase|token|credential|signature|authorization|cookie|\bsig|\bpwd|\bwho|(?:api|access|account|private|client)[-_]?key)[a-z0-9_-]*\\?["']?\s*(?:=>|[=:])\s*|-var[= ]["']?[a-z0-9_-]+=|\bbearer\s+)(?:(?:bearer|basic|token)\s+)?(?:\\?"[^"]*"?|'[^']*'?|[^\s&]+)"#
+        r#"(?i)((?:secret|passw(?:or)?d|passphrase|token|credential|signature|authorization|cookie|\b(?:sig|pwd|who)\b|(?:api|access|account|private|client)[-_]?key)[a-z0-9_-]*\\?["']?\s*(?:=>|[=:])\s*|-var[= ]["']?[a-z0-9_-]+=|\bbearer\s+)(?:(?:bearer|basic|token)\s+)?(?:\\?"[^"]*"?|'[^']*'?|[^\s&]+)"#
     );
     let in_address = pattern!(r"(://)[^/\s@]+(@)");
     let known_shapes = pattern!(
@@ -79,7 +79,7 @@ mod tests {
 
     #[test]
     fn keeps_what_a_diagnosis_needs() {
-        let line = "path=.terraform/providers/registry.terraform.io/hashicorp/kubernetes/2.19.0/darwin_amd64/terraform-provider-kubernetes_v2.19.0_x5 pid=7 (ThreadContextRegisterState.cpp:677)";
+        let line = "path=.terraform/providers/registry.terraform.io/hashicorp/kubernetes/2.19.0/darwin_amd64/terraform-provider-kubernetes_v2.19.0_x5 pid=7 error=\"signal: killed\" (ThreadContextRegisterState.cpp:677)";
         assert_eq!(secrets(line), line);
     }
 

@@ -52,6 +52,16 @@ fn a_shim_leads_to_its_installers_folder_and_is_not_run() {
 }
 
 #[test]
+fn an_intel_version_manager_is_not_taken_for_terraform() {
+    let scratch = Scratch::default();
+    let mise = scratch.write("home/.local/bin/mise", mach_o(INTEL));
+    symlink(mise, scratch.folder("manager/shims").join("terraform")).unwrap();
+    let finding = only(&for_a_mac(&scratch), "foreign-binary");
+    assert_eq!(finding["subject"], "~/.local/bin/mise");
+    says(&finding["summary"], "The shim that starts terraform");
+}
+
+#[test]
 fn native_and_universal_programs_are_fine_and_an_intel_bash_is_not() {
     let scratch = Scratch::default();
     scratch.write("manager/shims/terraform", mach_o(ARM));

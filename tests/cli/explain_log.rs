@@ -69,6 +69,20 @@ fn each_finding_quotes_its_line_and_says_what_to_do() {
 }
 
 #[test]
+fn a_wrapped_phrase_is_quoted_whole() {
+    for log in ["│ Error: text file\n│ busy", "Error: text fi\nle busy"] {
+        says(&diagnosed(log), "line 1: Error: text file busy");
+    }
+}
+
+#[test]
+fn a_cancelled_request_counts_only_where_its_provider_was_killed() {
+    let log = UNRESPONSIVE.replace("Plugin did not respond", "The request was cancelled.");
+    only(&diagnosed(&log), "provider-unresponsive");
+    assert_eq!(gist(without(&log, "pid=202")), json!([]));
+}
+
+#[test]
 fn a_timeout_alone_is_no_evidence_of_rosetta() {
     let log = without(ROSETTA, "assertion");
     assert_eq!(gist(&log), json!([["start-timeout", "aws", "5.70.0", "darwin_amd64", 4101]]));

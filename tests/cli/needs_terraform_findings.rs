@@ -87,6 +87,19 @@ fn a_killed_provider_is_named_with_its_pid() {
 }
 
 #[test]
+fn an_emulator_that_a_wrapper_chose_is_told_from_a_foreign_build() {
+    let scratch = Scratch::default();
+    let orphan = scratch.project("prod").translated().init().orphan();
+    let report = scratch.tfreap(&["explain", "--json", &orphan.to_string()]).json();
+    let on_a_mac = cfg!(target_os = "macos");
+    says(
+        &report["sections"],
+        if on_a_mac { "so Rosetta translates it" } else { "whatever started it chose QEMU" },
+    );
+    assert_eq!(codes(&report).contains(&"foreign-binary"), on_a_mac);
+}
+
+#[test]
 fn a_provider_that_panics_is_blamed() {
     let scratch = Scratch::default();
     let project =

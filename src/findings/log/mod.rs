@@ -84,7 +84,9 @@ pub fn diagnose_log_within(
                 Sign::ProviderCrash | Sign::Panic => providers::provider_crash(&symptom),
                 Sign::CoreCrash => providers::core_crash(&symptom, &core),
                 Sign::StartTimeout => providers::start_timeout(&symptom, &core),
-                Sign::NoResponse | Sign::Cancelled => providers::no_response(&symptom, &cast),
+                Sign::NoResponse | Sign::Cancelled => {
+                    providers::no_response(&symptom, &cast, &core)
+                }
                 Sign::TextFileBusy => held::text_file_busy(&symptom, &plugins),
                 Sign::StateLock => held::state_lock(&symptom, &core, &plugins),
                 Sign::NoPackage => symptom.no_package(&core),

@@ -1,7 +1,7 @@
 //! The findings for a program that hung, went silent or crashed.
 
 use super::Symptom;
-use super::cast::{Cast, Core, Fate, first};
+use super::cast::{Cast, Core, Fate, Mention, first};
 use crate::findings::tool::Tool;
 use crate::findings::{Finding, Platform, hang, pattern};
 use crate::words;
@@ -42,14 +42,17 @@ pub fn start_timeout(symptom: &Symptom, core: &Core) -> Finding {
     finding
 }
 
-pub fn no_response(symptom: &Symptom, cast: &Cast) -> Finding {
+pub fn no_response(symptom: &Symptom, cast: &Cast, core: &Core) -> Finding {
     let mut finding =
         symptom.finding("provider-unresponsive", "stopped answering in the middle of a run.");
-    let any_copy = super::cast::Mention { pid: None, ..symptom.who.clone() };
+    let any_copy = Mention { pid: None, ..symptom.who.clone() };
     let (all, at_once) = cast.copies(&any_copy);
     if all > 1 {
-        let at_once =
-            if at_once > 1 { format!(", up to {at_once} at once") } else { String::new() };
+        let at_once = match at_once {
+            0 => String::new(),
+            1 => ", one after another".into(),
+            most => format!(", up to {most} at once"),
+        };
         finding.evidence.push(format!("The log shows {all} copies of it{at_once}."));
     }
     let with_fate = |fate| cast.events_of(&any_copy).filter(move |event| event.fate == fate);
@@ -62,8 +65,7 @@ pub fn no_response(symptom: &Symptom, cast: &Cast) -> Finding {
     let dismissed = with_fate(Fate::Dismissed).count();
     if dismissed > 0 {
         finding.evidence.push(format!(
-            "\"signal: killed\" right after \"failed to exit gracefully\" ({}) is Terraform's own doing, and no cause.",
-            words::count(dismissed, "time")
+            "\"signal: killed\" right after \"failed to exit gracefully\" ({}) is {}'s own doing, and no cause.", words::count(dismissed, "time"), symptom.tool(core).name()
         ));
     }
     finding.advice.push(

@@ -13,7 +13,7 @@ const CHUNK_BYTES: usize = 128 << 10;
 const TAIL_BYTES: usize = 512 << 10;
 /// What is kept before and after a symptom. A crash's reason comes a screen after its banner.
 const AROUND_SYMPTOM: (usize, usize) = (1024, 4096);
-const AFTER_ROUTINE: usize = 768;
+const AROUND_ROUTINE: (usize, usize) = (128, 768);
 /// Of each sign. Later ones are only counted.
 const MOST_SYMPTOMS: usize = 50;
 /// Starts and exits of plugins: the last so many before the first symptom, and as many after it.
@@ -122,10 +122,10 @@ impl Scan {
             if self.hits.len() == MOST_ROUTINE {
                 self.hits.pop_front();
             }
-            (true, (0, AFTER_ROUTINE))
+            (true, AROUND_ROUTINE)
         } else {
             self.routine_after_symptom += 1;
-            (self.routine_after_symptom <= MOST_ROUTINE, (0, AFTER_ROUTINE))
+            (self.routine_after_symptom <= MOST_ROUTINE, AROUND_ROUTINE)
         };
         if kept {
             let before = before[before.len().saturating_sub(reach.0)..].into();
@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn each_phrase_is_found_once_wherever_a_line_break_cuts_it() {
-        let breaks = ["\n", "\r\n", "\x1b[0m\n12:00:01.123 STDERR terraform: \x1b[31m│\x1b[0m "];
+        let breaks = ["\n", "\r\n", "\x1b[0m\n12:00:01.123 STDERR [prod] \x1b[31m│\x1b[0m "];
         for (&(phrase, sign), cut) in PHRASES.iter().flat_map(|row| breaks.map(|cut| (row, cut))) {
             for place in 1..=phrase.len() {
                 let (head, rest) = phrase.split_at(place);

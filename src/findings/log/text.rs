@@ -81,19 +81,23 @@ impl Excerpt {
             let (before, after) = record.split_once(PHRASE_MARK).unwrap_or_default();
             (before.to_owned(), after.to_owned())
         };
-        let lower = after.to_ascii_lowercase();
-        let is_whole = PHRASES.iter().any(|(phrase, _)| lower.starts_with(phrase));
-        let own_lines: Vec<_> = after.lines().take(if is_whole { 1 } else { 2 }).collect();
         let line_start = before.rsplit('\n').next().unwrap_or_default();
-        let (lead, rest) =
-            around_mark(&format!("{line_start}{PHRASE_MARK}{}", own_lines.join("\n")));
+        let mut lines = after.lines();
+        let (own, next) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+        // A wrap may have cut the phrase within a word, or in place of a space.
+        let readings = [own.into(), format!("{own}\n{next}"), format!("{own} \n{next}")]
+            .map(|text| around_mark(&format!("{line_start}{PHRASE_MARK}{text}")));
+        let whole = readings.iter().find(|(_, rest)| {
+            PHRASES.iter().any(|(phrase, _)| rest.to_ascii_lowercase().starts_with(phrase))
+        });
+        let (lead, rest) = whole.unwrap_or(&readings[2]);
         let next_lines = after.lines().skip(1).map(|line| bare(line).trim().into()).collect();
         let (before, after) = around_mark(&format!("{before}{PHRASE_MARK}{after}"));
         Self {
             before,
             after,
             next_lines,
-            quote: format!("line {}: {}", hit.line, quote(&lead, &rest)),
+            quote: format!("line {}: {}", hit.line, quote(lead, rest)),
         }
     }
 }
