@@ -53,6 +53,7 @@ pub struct Finding {
     pub provider: Option<String>,
     /// The subject's version.
     pub version: Option<String>,
+    /// The provider's in a log. For `foreign-binary` and `no-native-build`, the one that is wanted.
     pub platform: Option<String>,
     pub pid: Option<i32>,
 }
@@ -155,7 +156,7 @@ fn read_small(path: &Path) -> io::Result<String> {
     }
     let mut text = String::with_capacity(size as usize + 1);
     file.take(SMALL_FILE_BYTES).read_to_string(&mut text)?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// A pattern written in this crate, compiled when it is first used.

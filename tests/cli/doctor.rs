@@ -121,7 +121,7 @@ fn what_is_broken_is_named_and_the_rest_is_still_checked() {
     scratch.write("huge/.terraform.lock.hcl", "#".repeat(2 << 20));
     scratch.write("manager/shims/terraform", &mach_o(INTEL)[..6]);
     symlink("..", scratch.folder("loop").join("up")).unwrap();
-    symlink(".", scratch.folder("loop/.terraform/providers").join("self")).unwrap();
+    symlink("self", scratch.folder("loop/.terraform/providers").join("self")).unwrap();
     Run::of(scratch.command("mkfifo").arg(scratch.folder("pipe").join(".terraform.lock.hcl")))
         .succeeded();
     scratch.write("z/.terraform.lock.hcl", lock_file(&[("hashicorp/template", "2.2.0")]));

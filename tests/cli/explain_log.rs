@@ -109,6 +109,11 @@ fn waits_that_the_run_gets_past_are_healthy() {
 }
 
 #[test]
+fn an_empty_log_is_not_called_healthy() {
+    says(&diagnosed("")["answer"], "It is empty");
+}
+
+#[test]
 fn a_remote_lock_gets_the_unlock_command_and_a_failed_save_the_push() {
     let log = "Error: Error acquiring the state lock\n\nError message: ConditionalCheckFailedException\n\
         Lock Info:\n  ID:        0a1b2c3d-1111-2222-3333-444455556666\n  Path:      bucket/prod.tfstate\n  \
@@ -193,6 +198,8 @@ fn a_log_says_the_same_however_it_was_pasted() {
             format!("It broke.\n```\n{log}```\nSame here.\n```\n[INFO] another log\n```\n"),
             format!("{log}Any ideas?\n"),
             records_together,
+            log.replace(' ', "\u{a0}"),
+            log.replace('\n', "\r"),
         ];
         for text in pasted {
             assert_eq!(gist(&text), gist(log), "{text}");

@@ -12,6 +12,9 @@ use super::tool::Tool;
 use super::{Finding, Platform, Report, Section, abridged, state};
 use crate::{self_check, words};
 
+/// A report names this many files that it could not check, and counts the rest.
+const MOST_UNREAD: usize = 50;
+
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", words::path(.folder))]
 pub struct UnreadableFolder {
@@ -77,16 +80,16 @@ impl Checkup {
             0 => format!("Nothing was found that stands in the way on {target}."),
             number => format!("{} for {target}.", words::count(number, "finding")),
         };
-        let mut answer = findings
-            .first()
-            .map_or("There is nothing to mend.".into(), |first| first.summary.clone());
-        if failure.is_some() {
-            answer += " The self-check failed.";
-        }
-        if !unread.is_empty() {
-            answer += &format!(" {} could not be checked.", words::count(unread.len(), "file"));
-        }
-        sections.push(Section::new("Not checked", abridged(unread, 50)));
+        let remarks = [
+            findings.first().map(|first| first.summary.clone()),
+            failure.map(|_| "The self-check failed.".into()),
+            (!unread.is_empty())
+                .then(|| format!("{} could not be checked.", words::count(unread.len(), "file"))),
+        ];
+        let remarks: Vec<_> = remarks.into_iter().flatten().collect();
+        let answer =
+            if remarks.is_empty() { "There is nothing to mend.".into() } else { remarks.join(" ") };
+        sections.push(Section::new("Not checked", abridged(unread, MOST_UNREAD)));
         Report { headline, answer, process: None, sections, findings }.finished()
     }
 }

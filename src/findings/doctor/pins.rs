@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::Checkup;
-use super::tree::Tree;
+use super::tree::{PROVIDER_PREFIX, Tree};
 use crate::findings::binary::Build;
 use crate::findings::lock_file::{self, Pin};
 use crate::findings::native::{self, Readiness, TERRAFORM};
@@ -112,8 +112,8 @@ impl Checkup {
             (Places::new(), BTreeSet::new(), HashMap::new());
         for (project, file) in &tree.providers {
             let name = file_name(file.as_os_str());
-            let label = Label::from_file_name(name.trim_start_matches("terraform-provider-"))
-                .with_folders(file);
+            let label =
+                Label::from_file_name(name.trim_start_matches(PROVIDER_PREFIX)).with_folders(file);
             let key = (label.source.unwrap_or(label.name), label.version.unwrap_or_default());
             let is_pinned = |pins: &Vec<Pin>| {
                 pins.iter().all(|pin| pin.source != key.0 || pin.version == key.1)

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::findings::{lock_file, state};
+use crate::plugin::file_name;
 
-/// `.terraform/providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/FILE`, from `providers` down.
-const PROVIDER_DEPTH: usize = 6;
+pub const PROVIDER_PREFIX: &str = "terraform-provider-";
 const SKIPPED: [&str; 2] = [".git", "node_modules"];
 
 #[derive(Default)]
@@ -62,31 +62,34 @@ impl Tree {
         Ok(tree)
     }
 
-    /// Here links are followed, since they lead to the plugin cache.
+    /// A link in here leads to one release in the plugin cache, so it is followed one step.
     fn add_providers(&mut self, data: &Path) {
         let project = data.parent().unwrap_or(data);
-        for folder in ["providers", "plugins"]
-            .map(|name| data.join(name))
-            .iter()
-            .filter(|folder| folder.exists())
-        {
-            for entry in WalkDir::new(folder).follow_links(true).max_depth(PROVIDER_DEPTH) {
-                let is_provider = |entry: &DirEntry| {
-                    entry.file_name().as_encoded_bytes().starts_with(b"terraform-provider-")
-                        && !entry.file_type().is_dir()
-                };
-                let provider = self.readable(entry).filter(is_provider);
-                self.providers.extend(provider.map(|entry| (project.into(), entry.into_path())));
-            }
+        let is_provider = |file: &PathBuf| file_name(file.as_os_str()).starts_with(PROVIDER_PREFIX);
+        let folders = ["providers", "plugins"].map(|name| data.join(name));
+        for entry in folders.iter().filter(|folder| folder.exists()).flat_map(WalkDir::new) {
+            let Some(entry) = self.readable(entry).filter(|entry| !entry.file_type().is_dir())
+            else {
+                continue;
+            };
+            let (is_link, path) = (entry.path_is_symlink(), entry.into_path());
+            let files = match (is_link && !is_provider(&path)).then(|| path.read_dir()) {
+                None => vec![path],
+                Some(Ok(release)) => release.flatten().map(|file| file.path()).collect(),
+                Some(Err(error)) => {
+                    self.unread.push((path, error));
+                    continue;
+                }
+            };
+            self.providers
+                .extend(files.into_iter().filter(is_provider).map(|file| (project.into(), file)));
         }
     }
 
     fn readable(&mut self, entry: walkdir::Result<DirEntry>) -> Option<DirEntry> {
         let note = |error: walkdir::Error| {
             let path = error.path().unwrap_or(&self.folder).to_owned();
-            let cause =
-                error.into_io_error().unwrap_or_else(|| io::Error::other("its links form a loop"));
-            self.unread.push((path, cause));
+            self.unread.extend(error.into_io_error().map(|cause| (path, cause)));
         };
         entry.map_err(note).ok()
     }

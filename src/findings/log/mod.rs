@@ -180,6 +180,7 @@ impl Symptom {
 }
 
 fn report(findings: Vec<Finding>, lines: usize, core: &Core) -> Report {
+    let is_empty = lines == 0;
     let lines = words::count(lines, "line");
     if findings.is_empty() {
         let mut capture = Section::new(
@@ -192,7 +193,11 @@ fn report(findings: Vec<Finding>, lines: usize, core: &Core) -> Report {
         ];
         return Report {
             headline: format!("Nothing known is in this log of {lines}."),
-            answer: "The run was healthy, or it failed in a way that tfreap does not know.".into(),
+            answer: if is_empty {
+                "It is empty. Errors and logs go to standard error: add 2>&1.".into()
+            } else {
+                "The run was healthy, or it failed in a way that tfreap does not know.".into()
+            },
             sections: vec![capture],
             ..Report::default()
         };

@@ -4,9 +4,10 @@ use std::collections::{HashMap, VecDeque};
 use std::io::{self, Read};
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memmem};
 
 use super::signs::{self, Sign};
+use crate::findings::pattern;
 
 /// Small enough to be searched while it is still in the CPU's cache.
 const CHUNK_BYTES: usize = 128 << 10;
@@ -57,17 +58,18 @@ impl Scan {
         let mut scan = Self::default();
         let (mut buffer, mut lower) =
             (Vec::with_capacity(4 * TAIL_BYTES + CHUNK_BYTES), Vec::new());
-        let mut searched = 0;
+        let mut searched: usize = 0;
         loop {
             let is_last =
                 log.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut buffer)? < CHUNK_BYTES;
+            plain_spaces(&mut buffer, searched);
             if scan.head.is_empty() {
                 refuse_other_forms(&buffer)?;
                 scan.head = buffer.clone();
             }
             // What follows a phrase must have been read before the phrase is taken.
             let until = buffer.len() - if is_last { 0 } else { AROUND_SYMPTOM.1 };
-            let from = usize::saturating_sub(searched, AROUND_SYMPTOM.0);
+            let from = searched.saturating_sub(AROUND_SYMPTOM.0);
             lower.clear();
             lower.extend(buffer[from..].iter().map(u8::to_ascii_lowercase));
             scan.search(&halves, &buffer[from..], &lower, searched - from..until - from);
@@ -136,6 +138,16 @@ impl Scan {
                 after: after[..after.len().min(reach.1)].into(),
             });
         }
+    }
+}
+
+/// Text that was copied from a web page has no-break spaces.
+fn plain_spaces(buffer: &mut Vec<u8>, from: usize) {
+    const NO_BREAK_SPACE: &str = "\u{a0}";
+    if memmem::find(&buffer[from..], NO_BREAK_SPACE.as_bytes()).is_some() {
+        let text = buffer.split_off(from);
+        let spaces = pattern!(regex::bytes::Regex, NO_BREAK_SPACE);
+        buffer.extend_from_slice(&spaces.replace_all(&text, &b" "[..]));
     }
 }
 

@@ -18,10 +18,11 @@ fn record_start() -> &'static Regex {
     )
 }
 
-/// Without colour codes, carriage returns and stray bytes.
+/// Without colour codes and stray bytes, and with one kind of line ending.
 pub fn uncoloured(raw: &[u8]) -> String {
-    let noise = pattern!(r"(?:\x1b|\\u001b|\^\[|␛)\[[0-9;?]*[A-Za-z]|[\x00\r\u{feff}\u{fffd}]");
-    noise.replace_all(&String::from_utf8_lossy(raw), "").into()
+    let noise = pattern!(r"(?:\x1b|\\u001b|\^\[|␛)\[[0-9;?]*[A-Za-z]|[\x00\u{feff}\u{fffd}]");
+    let text = String::from_utf8_lossy(raw);
+    pattern!(r"\r+\n?").replace_all(&noise.replace_all(&text, ""), "\n").into()
 }
 
 /// Without a box's side, or what a CI runner or Terragrunt put before it.
