@@ -52,6 +52,16 @@ fn a_shim_leads_to_its_installers_folder_and_is_not_run() {
 }
 
 #[test]
+fn an_intel_version_manager_is_not_taken_for_terraform() {
+    let scratch = Scratch::default();
+    let mise = scratch.write("home/.local/bin/mise", mach_o(INTEL));
+    symlink(mise, scratch.folder("manager/shims").join("terraform")).unwrap();
+    let finding = only(&for_a_mac(&scratch), "foreign-binary");
+    assert_eq!(finding["subject"], "~/.local/bin/mise");
+    says(&finding["summary"], "The shim that starts terraform");
+}
+
+#[test]
 fn native_and_universal_programs_are_fine_and_an_intel_bash_is_not() {
     let scratch = Scratch::default();
     scratch.write("manager/shims/terraform", mach_o(ARM));
@@ -111,7 +121,7 @@ fn what_is_broken_is_named_and_the_rest_is_still_checked() {
     scratch.write("huge/.terraform.lock.hcl", "#".repeat(2 << 20));
     scratch.write("manager/shims/terraform", &mach_o(INTEL)[..6]);
     symlink("..", scratch.folder("loop").join("up")).unwrap();
-    symlink(".", scratch.folder("loop/.terraform/providers").join("self")).unwrap();
+    symlink("self", scratch.folder("loop/.terraform/providers").join("self")).unwrap();
     Run::of(scratch.command("mkfifo").arg(scratch.folder("pipe").join(".terraform.lock.hcl")))
         .succeeded();
     scratch.write("z/.terraform.lock.hcl", lock_file(&[("hashicorp/template", "2.2.0")]));

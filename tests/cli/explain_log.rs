@@ -69,6 +69,20 @@ fn each_finding_quotes_its_line_and_says_what_to_do() {
 }
 
 #[test]
+fn a_wrapped_phrase_is_quoted_whole() {
+    for log in ["│ Error: text file\n│ busy", "Error: text fi\nle busy"] {
+        says(&diagnosed(log), "line 1: Error: text file busy");
+    }
+}
+
+#[test]
+fn a_cancelled_request_counts_only_where_its_provider_was_killed() {
+    let log = UNRESPONSIVE.replace("Plugin did not respond", "The request was cancelled.");
+    only(&diagnosed(&log), "provider-unresponsive");
+    assert_eq!(gist(without(&log, "pid=202")), json!([]));
+}
+
+#[test]
 fn a_timeout_alone_is_no_evidence_of_rosetta() {
     let log = without(ROSETTA, "assertion");
     assert_eq!(gist(&log), json!([["start-timeout", "aws", "5.70.0", "darwin_amd64", 4101]]));
@@ -92,6 +106,11 @@ fn waits_that_the_run_gets_past_are_healthy() {
         assert_eq!(report["findings"], json!([]));
         says(&report, "TF_LOG=trace");
     }
+}
+
+#[test]
+fn an_empty_log_is_not_called_healthy() {
+    says(&diagnosed("")["answer"], "It is empty");
 }
 
 #[test]
@@ -179,6 +198,8 @@ fn a_log_says_the_same_however_it_was_pasted() {
             format!("It broke.\n```\n{log}```\nSame here.\n```\n[INFO] another log\n```\n"),
             format!("{log}Any ideas?\n"),
             records_together,
+            log.replace(' ', "\u{a0}"),
+            log.replace('\n', "\r"),
         ];
         for text in pasted {
             assert_eq!(gist(&text), gist(log), "{text}");

@@ -84,7 +84,9 @@ pub fn diagnose_log_within(
                 Sign::ProviderCrash | Sign::Panic => providers::provider_crash(&symptom),
                 Sign::CoreCrash => providers::core_crash(&symptom, &core),
                 Sign::StartTimeout => providers::start_timeout(&symptom, &core),
-                Sign::NoResponse | Sign::Cancelled => providers::no_response(&symptom, &cast),
+                Sign::NoResponse | Sign::Cancelled => {
+                    providers::no_response(&symptom, &cast, &core)
+                }
                 Sign::TextFileBusy => held::text_file_busy(&symptom, &plugins),
                 Sign::StateLock => held::state_lock(&symptom, &core, &plugins),
                 Sign::NoPackage => symptom.no_package(&core),
@@ -178,6 +180,7 @@ impl Symptom {
 }
 
 fn report(findings: Vec<Finding>, lines: usize, core: &Core) -> Report {
+    let is_empty = lines == 0;
     let lines = words::count(lines, "line");
     if findings.is_empty() {
         let mut capture = Section::new(
@@ -190,7 +193,11 @@ fn report(findings: Vec<Finding>, lines: usize, core: &Core) -> Report {
         ];
         return Report {
             headline: format!("Nothing known is in this log of {lines}."),
-            answer: "The run was healthy, or it failed in a way that tfreap does not know.".into(),
+            answer: if is_empty {
+                "It is empty. Errors and logs go to standard error: add 2>&1.".into()
+            } else {
+                "The run was healthy, or it failed in a way that tfreap does not know.".into()
+            },
             sections: vec![capture],
             ..Report::default()
         };

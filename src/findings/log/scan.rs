@@ -4,16 +4,17 @@ use std::collections::{HashMap, VecDeque};
 use std::io::{self, Read};
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memmem};
 
 use super::signs::{self, Sign};
+use crate::findings::pattern;
 
 /// Small enough to be searched while it is still in the CPU's cache.
 const CHUNK_BYTES: usize = 128 << 10;
 const TAIL_BYTES: usize = 512 << 10;
 /// What is kept before and after a symptom. A crash's reason comes a screen after its banner.
 const AROUND_SYMPTOM: (usize, usize) = (1024, 4096);
-const AFTER_ROUTINE: usize = 768;
+const AROUND_ROUTINE: (usize, usize) = (128, 768);
 /// Of each sign. Later ones are only counted.
 const MOST_SYMPTOMS: usize = 50;
 /// Starts and exits of plugins: the last so many before the first symptom, and as many after it.
@@ -57,17 +58,18 @@ impl Scan {
         let mut scan = Self::default();
         let (mut buffer, mut lower) =
             (Vec::with_capacity(4 * TAIL_BYTES + CHUNK_BYTES), Vec::new());
-        let mut searched = 0;
+        let mut searched: usize = 0;
         loop {
             let is_last =
                 log.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut buffer)? < CHUNK_BYTES;
+            plain_spaces(&mut buffer, searched);
             if scan.head.is_empty() {
                 refuse_other_forms(&buffer)?;
                 scan.head = buffer.clone();
             }
             // What follows a phrase must have been read before the phrase is taken.
             let until = buffer.len() - if is_last { 0 } else { AROUND_SYMPTOM.1 };
-            let from = usize::saturating_sub(searched, AROUND_SYMPTOM.0);
+            let from = searched.saturating_sub(AROUND_SYMPTOM.0);
             lower.clear();
             lower.extend(buffer[from..].iter().map(u8::to_ascii_lowercase));
             scan.search(&halves, &buffer[from..], &lower, searched - from..until - from);
@@ -122,10 +124,10 @@ impl Scan {
             if self.hits.len() == MOST_ROUTINE {
                 self.hits.pop_front();
             }
-            (true, (0, AFTER_ROUTINE))
+            (true, AROUND_ROUTINE)
         } else {
             self.routine_after_symptom += 1;
-            (self.routine_after_symptom <= MOST_ROUTINE, (0, AFTER_ROUTINE))
+            (self.routine_after_symptom <= MOST_ROUTINE, AROUND_ROUTINE)
         };
         if kept {
             let before = before[before.len().saturating_sub(reach.0)..].into();
@@ -136,6 +138,16 @@ impl Scan {
                 after: after[..after.len().min(reach.1)].into(),
             });
         }
+    }
+}
+
+/// Text that was copied from a web page has no-break spaces.
+fn plain_spaces(buffer: &mut Vec<u8>, from: usize) {
+    const NO_BREAK_SPACE: &str = "\u{a0}";
+    if memmem::find(&buffer[from..], NO_BREAK_SPACE.as_bytes()).is_some() {
+        let text = buffer.split_off(from);
+        let spaces = pattern!(regex::bytes::Regex, NO_BREAK_SPACE);
+        buffer.extend_from_slice(&spaces.replace_all(&text, &b" "[..]));
     }
 }
 
@@ -159,7 +171,7 @@ mod tests {
 
     #[test]
     fn each_phrase_is_found_once_wherever_a_line_break_cuts_it() {
-        let breaks = ["\n", "\r\n", "\x1b[0m\n12:00:01.123 STDERR terraform: \x1b[31m│\x1b[0m "];
+        let breaks = ["\n", "\r\n", "\x1b[0m\n12:00:01.123 STDERR [prod] \x1b[31m│\x1b[0m "];
         for (&(phrase, sign), cut) in PHRASES.iter().flat_map(|row| breaks.map(|cut| (row, cut))) {
             for place in 1..=phrase.len() {
                 let (head, rest) = phrase.split_at(place);

@@ -18,10 +18,11 @@ fn record_start() -> &'static Regex {
     )
 }
 
-/// Without colour codes, carriage returns and stray bytes.
+/// Without colour codes and stray bytes, and with one kind of line ending.
 pub fn uncoloured(raw: &[u8]) -> String {
-    let noise = pattern!(r"(?:\x1b|\\u001b|\^\[|␛)\[[0-9;?]*[A-Za-z]|[\x00\r\u{feff}\u{fffd}]");
-    noise.replace_all(&String::from_utf8_lossy(raw), "").into()
+    let noise = pattern!(r"(?:\x1b|\\u001b|\^\[|␛)\[[0-9;?]*[A-Za-z]|[\x00\u{feff}\u{fffd}]");
+    let text = String::from_utf8_lossy(raw);
+    pattern!(r"\r+\n?").replace_all(&noise.replace_all(&text, ""), "\n").into()
 }
 
 /// Without a box's side, or what a CI runner or Terragrunt put before it.
@@ -81,19 +82,23 @@ impl Excerpt {
             let (before, after) = record.split_once(PHRASE_MARK).unwrap_or_default();
             (before.to_owned(), after.to_owned())
         };
-        let lower = after.to_ascii_lowercase();
-        let is_whole = PHRASES.iter().any(|(phrase, _)| lower.starts_with(phrase));
-        let own_lines: Vec<_> = after.lines().take(if is_whole { 1 } else { 2 }).collect();
         let line_start = before.rsplit('\n').next().unwrap_or_default();
-        let (lead, rest) =
-            around_mark(&format!("{line_start}{PHRASE_MARK}{}", own_lines.join("\n")));
+        let mut lines = after.lines();
+        let (own, next) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+        // A wrap may have cut the phrase within a word, or in place of a space.
+        let readings = [own.into(), format!("{own}\n{next}"), format!("{own} \n{next}")]
+            .map(|text| around_mark(&format!("{line_start}{PHRASE_MARK}{text}")));
+        let whole = readings.iter().find(|(_, rest)| {
+            PHRASES.iter().any(|(phrase, _)| rest.to_ascii_lowercase().starts_with(phrase))
+        });
+        let (lead, rest) = whole.unwrap_or(&readings[2]);
         let next_lines = after.lines().skip(1).map(|line| bare(line).trim().into()).collect();
         let (before, after) = around_mark(&format!("{before}{PHRASE_MARK}{after}"));
         Self {
             before,
             after,
             next_lines,
-            quote: format!("line {}: {}", hit.line, quote(&lead, &rest)),
+            quote: format!("line {}: {}", hit.line, quote(lead, rest)),
         }
     }
 }
