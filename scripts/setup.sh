@@ -76,15 +76,30 @@ conda_packages() {
     echo "$*" >"$prefix/.installed"
 }
 
+is_apple_silicon() { [[ $(uname -sm) == "Darwin arm64" ]]; }
+
+# conda-forge has no build of the provider for Apple silicon, so there it comes from its makers.
+null_provider_for_apple_silicon() {
+  local folder=$TFREAP_TOOLS/current/plugins/registry.terraform.io/hashicorp/null/3.3.0/darwin_arm64
+  local zip=terraform-provider-null_3.3.0_darwin_arm64.zip
+  [[ -d $folder ]] && return
+  curl -fsSL -o "$TFREAP_TOOLS/$zip" "https://releases.hashicorp.com/terraform-provider-null/3.3.0/$zip" &&
+    mkdir -p "$folder" && unzip -q "$TFREAP_TOOLS/$zip" 'terraform-provider-*' -d "$folder"
+}
+
 terraform_for_tests() {
-  conda_packages current terraform=1.15.5 opentofu terragrunt terraform-provider-null=3.3.0 &&
+  if is_apple_silicon; then
+    conda_packages current terraform=1.15.5 opentofu terragrunt && null_provider_for_apple_silicon
+  else
+    conda_packages current terraform=1.15.5 opentofu terragrunt terraform-provider-null=3.3.0
+  fi &&
     conda_packages 1.5 terraform=1.5.7 &&
     conda_packages 0.13 ${intel[@]+"${intel[@]}"} terraform=0.13.7
 }
 
 translation_for_tests() {
   if is_mac; then
-    [[ $(uname -m) == arm64 ]] && arch -x86_64 true &&
+    is_apple_silicon && arch -x86_64 true &&
       conda_packages intel "${intel[@]}" terraform=1.15.5 terraform-provider-null=3.3.0
   else
     debian_packages qemu-user-static && command -v "qemu-$(uname -m)-static" >/dev/null

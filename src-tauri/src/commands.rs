@@ -6,7 +6,7 @@ use tauri::ipc::{Invoke, InvokeBody, Request as Message};
 use tauri::{State, async_runtime};
 use tfreap::findings;
 use tfreap::history::History;
-use tfreap::settings::Change;
+use tfreap::settings::{Change, SettingsFile};
 use tfreap::view::{Action, Answer, HistoryView, Question, System};
 use tfreap::watch::Request;
 
@@ -66,11 +66,16 @@ async fn ask(shell: Held<'_>, question: Question) -> Result<Option<Answer>, Stri
 }
 
 #[tauri::command]
-async fn diagnose(message: Message<'_>) -> Result<Answer, String> {
+async fn diagnose(shell: Held<'_>, message: Message<'_>) -> Result<Answer, String> {
     let InvokeBody::Raw(log) = message.body().clone() else {
         return Err("The log did not arrive as bytes.".into());
     };
-    aside(move || findings::diagnose_log(log.as_slice()).map(Answer::from)).await
+    let shell = *shell;
+    aside(move || {
+        let settings = SettingsFile::open(&shell.places.settings).settings;
+        findings::diagnose_log_within(log.as_slice(), &settings, &shell.scope).map(Answer::from)
+    })
+    .await
 }
 
 #[tauri::command]

@@ -93,8 +93,13 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
             (RunEvent::WindowEvent { event: WindowEvent::Destroyed, .. }, Some(shell)) => {
                 shell.panel_closed()
             }
+            (RunEvent::Exit, Some(shell)) => shell.withdraw_notifications(),
+            // Tao holds a lock here that drawing needs, so the window is made later. A click on a
+            // notification also sends this event, which must leave that click's route alone.
             #[cfg(target_os = "macos")]
-            (RunEvent::Reopen { .. }, Some(shell)) => shell.open_panel(Route::Now),
+            (RunEvent::Reopen { .. }, Some(shell)) => {
+                drop(std::thread::spawn(|| shell.reveal_panel()))
+            }
             _ => {}
         }
     });

@@ -28,8 +28,7 @@ struct State {
 
 impl PanelWindow {
     /// Must run on the main thread, which also keeps two calls from making two windows.
-    pub fn open(&self, app: &AppHandle, route: Route) -> tauri::Result<()> {
-        self.tell(|news| news.route = Some(route));
+    pub fn open(&self, app: &AppHandle) -> tauri::Result<()> {
         let open = lock(&self.0).window.clone();
         let window = match open {
             Some(window) => window,
@@ -38,6 +37,10 @@ impl PanelWindow {
         lock(&self.0).window = Some(Arc::clone(&window));
         window.unminimize()?;
         window.set_focus()
+    }
+
+    pub fn lead_to(&self, route: Route) {
+        self.tell(|news| news.route = Some(route));
     }
 
     pub fn show(&self, panel: Panel) {

@@ -28,6 +28,7 @@ pub struct Shell {
     pub panel: PanelWindow,
     /// Worst first: the leftovers and, while the panel is open, all other plugins.
     processes: Mutex<Vec<Process>>,
+    notifier: Mutex<Option<Notifier>>,
     menu_was_clicked: AtomicBool,
 }
 
@@ -51,6 +52,7 @@ impl Shell {
             remote: agent.remote(),
             panel: PanelWindow::default(),
             processes: Mutex::default(),
+            notifier: Mutex::default(),
             menu_was_clicked: AtomicBool::new(false),
         }));
         app.manage(shell);
@@ -66,7 +68,7 @@ impl Shell {
 
     /// Every tray call waits for the main thread, so no lock is held across one.
     fn watch(&'static self, mut agent: Agent, mut tray: Tray) {
-        let notifier = Notifier::start(|action| self.click(action));
+        *lock(&self.notifier) = Some(Notifier::start(|action| self.click(action)));
         let (mut notices, mut arrangement) = (Notices::default(), Arrangement::default());
         loop {
             if let Err(error) = agent.step() {
@@ -83,7 +85,9 @@ impl Shell {
                 scene.incidents.iter().flat_map(|incident| incident.processes.iter().copied());
             *lock(&self.processes) = leftovers.chain(others).cloned().collect();
 
-            notices.changes(&scene).into_iter().for_each(|change| notifier.send(change));
+            if let Some(notifier) = &*lock(&self.notifier) {
+                notices.changes(&scene).into_iter().for_each(|change| notifier.send(change));
+            }
             if agent.is_attended {
                 self.panel.show(Panel::of(&agent, &scene, desktop::heat()));
             }
@@ -154,9 +158,22 @@ impl Shell {
     }
 
     pub fn open_panel(&'static self, route: Route) {
-        self.remote.send(Request::Attend(true));
-        let open = move || self.panel.open(&self.app, route).unwrap_or_else(warn);
+        self.panel.lead_to(route);
+        self.reveal_panel();
+    }
+
+    pub fn reveal_panel(&'static self) {
+        let open = || {
+            self.remote.send(Request::Attend(true));
+            self.panel.open(&self.app).unwrap_or_else(warn);
+        };
         self.app.run_on_main_thread(open).unwrap_or_else(warn);
+    }
+
+    /// Their buttons would lead nowhere once the app has gone.
+    pub fn withdraw_notifications(&self) {
+        let notifier = lock(&self.notifier).take();
+        notifier.into_iter().for_each(Notifier::finish);
     }
 
     pub fn panel_closed(&self) {

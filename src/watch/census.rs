@@ -18,6 +18,9 @@ pub enum Sighting {
     Plugin,
     /// A shell or an interpreter, which is read again as often as can be afforded.
     Wrapper,
+    /// It has a plugin's or a host's name. A host's child keeps that name until it calls `exec`,
+    /// and Terraform 0.13's plugins even after.
+    Namesake,
     Other,
 }
 
@@ -74,8 +77,12 @@ impl Census {
                 }
                 _ => ((self.poll - known.first_read) / 4).clamp(1, LONGEST_GAP),
             };
-            known.reread =
-                (sighting != Sighting::Plugin && !self.roll_shows_exec).then_some((self.poll, gap));
+            let may_change_unseen = match sighting {
+                Sighting::Plugin => false,
+                Sighting::Namesake if known.first_read == self.poll => true,
+                _ => !self.roll_shows_exec,
+            };
+            known.reread = may_change_unseen.then_some((self.poll, gap));
         }
     }
 
@@ -151,6 +158,17 @@ mod tests {
         let mut reused = crowd(700);
         reused[41].1 = 8;
         assert_eq!(poll(&mut census, Roll::Everyone(reused), 5), [42]);
+    }
+
+    #[test]
+    fn a_namesake_is_read_once_more_even_where_the_roll_shows_exec() {
+        let mut census = Census::new(true);
+        let reads = [(); 4].map(|()| {
+            let due = census.due(Roll::Everyone(crowd(1)));
+            due.iter().for_each(|&pid| census.note(pid, Sighting::Namesake));
+            due.len()
+        });
+        assert_eq!(reads, [1, 1, 0, 0]);
     }
 
     #[test]

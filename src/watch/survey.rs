@@ -86,9 +86,8 @@ impl Survey {
     fn read_anew(&mut self, pid: Pid, look: &mut Look<'_>) -> Sighting {
         self.subjects.remove(&pid);
         let Some(names) = self.roster.names(pid) else { return Sighting::Gone };
-        if plugin::worth_a_look(&names, &look.settings.extra_names)
-            && let Ok(subject) = Subject::find(pid, look)
-        {
+        if plugin::worth_a_look(&names, &look.settings.extra_names) {
+            let Ok(subject) = Subject::find(pid, look) else { return Sighting::Namesake };
             self.subjects.insert(pid, subject);
             Sighting::Plugin
         } else if plugin::may_exec_late(&names) {

@@ -62,7 +62,8 @@ impl Scratch {
 impl Project<'_> {
     pub fn run_by(mut self, host: PathBuf) -> Self {
         // Terraform 0.13 has no build for Apple silicon.
-        if cfg!(target_os = "macos") && host.starts_with(tool("0.13")) {
+        if cfg!(all(target_os = "macos", target_arch = "aarch64")) && host.starts_with(tool("0.13"))
+        {
             self.mirror = tool("intel/plugins");
         }
         Self { host, ..self }

@@ -58,6 +58,9 @@ pub fn serve(changes: Receiver<NoticeChange>, click: impl Fn(Action) + Send + 's
         // A server may yet come, or come back.
         let _ = apply(&server, &board, change);
     }
+    let keys: Vec<_> = lock(&board).iter().map(|posted| posted.notice.key.clone()).collect();
+    let _ =
+        keys.into_iter().try_for_each(|key| apply(&server, &board, NoticeChange::Withdraw(key)));
 }
 
 /// Subscribes before anything is posted, so that no answer is missed.

@@ -38,9 +38,7 @@ pub fn serve(changes: Receiver<NoticeChange>, click: impl Fn(Action) + Copy + Se
         return;
     }
     // A click on what an earlier launch posted would reach nobody.
-    for id in block_on(center::get_delivered_notification_ids()) {
-        block_on(center::close_delivered(&id));
-    }
+    withdraw_all();
     // The user may allow them later, so a no changes nothing here.
     let _ = block_on(center::request_auth());
     let mut listeners = HashMap::<String, JoinHandle<()>>::new();
@@ -79,6 +77,13 @@ pub fn serve(changes: Receiver<NoticeChange>, click: impl Fn(Action) + Copy + Se
             }
         });
         listeners.insert(key, listener);
+    }
+    withdraw_all();
+}
+
+fn withdraw_all() {
+    for id in block_on(center::get_delivered_notification_ids()) {
+        block_on(center::close_delivered(&id));
     }
 }
 

@@ -4,7 +4,8 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod platform;
 
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
 
 pub use platform::{open_system_settings, permission};
 use tfreap::view::{Action, Notice, NoticeChange};
@@ -12,18 +13,33 @@ use tfreap::view::{Action, Notice, NoticeChange};
 const KILL: &str = "kill";
 const EXPLAIN: &str = "explain";
 
-pub struct Notifier(Sender<NoticeChange>);
+/// Quitting waits no longer than this for the server.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub struct Notifier {
+    changes: Sender<NoticeChange>,
+    finished: Receiver<()>,
+}
 
 impl Notifier {
     pub fn start(click: impl Fn(Action) + Copy + Send + 'static) -> Self {
-        let (sender, changes) = mpsc::channel();
-        std::thread::spawn(move || platform::serve(changes, click));
-        Self(sender)
+        let ((changes, queue), (finish, finished)) = (mpsc::channel(), mpsc::channel());
+        std::thread::spawn(move || {
+            platform::serve(queue, click);
+            finish.send(())
+        });
+        Self { changes, finished }
     }
 
     pub fn send(&self, change: NoticeChange) {
         // Where there are no notifications, the thread has ended and the tray does without.
-        let _ = self.0.send(change);
+        let _ = self.changes.send(change);
+    }
+
+    /// Withdraws all that is showing.
+    pub fn finish(self) {
+        drop(self.changes);
+        let _ = self.finished.recv_timeout(FAREWELL);
     }
 }
 

@@ -169,4 +169,9 @@ fn with_broken_settings_it_carries_on_says_so_and_kills_nothing_in_bulk() {
     tray.line_with("quiet");
     std::thread::sleep(Duration::from_millis(300));
     assert!(notifications.sent().len() == sent && tray.line_with("Kill all").is_enabled);
+
+    scratch.settings("interval = '100ms'");
+    notifications.await_showing(2);
+    tray.click("Quit", None);
+    notifications.await_showing(0);
 }
