@@ -80,7 +80,8 @@ pub fn incidents<'a>(processes: impl IntoIterator<Item = &'a Process>) -> Vec<In
     }
     for incident in &mut incidents {
         let launchers = incident.processes.iter().filter_map(|process| process.launcher.as_ref());
-        incident.launcher = launchers.min_by_key(|launcher| launcher.pid.is_none());
+        incident.launcher =
+            launchers.min_by_key(|launcher| (launcher.command.is_none(), launcher.pid.is_none()));
         incident.totals = Totals::of(&incident.processes);
     }
     incidents

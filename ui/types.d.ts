@@ -29,7 +29,11 @@ sources: Array<string>, provider: string | null,
 /**
  * The subject's version.
  */
-version: string | null, platform: string | null, pid: number | null, };
+version: string | null, 
+/**
+ * The provider's in a log. For `foreign-binary` and `no-native-build`, the one that is wanted.
+ */
+platform: string | null, pid: number | null, };
 export type HistoryView = { summary: string, 
 /**
  * Oldest first.

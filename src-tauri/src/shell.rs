@@ -86,7 +86,10 @@ impl Shell {
             *lock(&self.processes) = leftovers.chain(others).cloned().collect();
 
             if let Some(notifier) = &*lock(&self.notifier) {
-                notices.changes(&scene).into_iter().for_each(|change| notifier.send(change));
+                notices
+                    .changes(&scene, Instant::now())
+                    .into_iter()
+                    .for_each(|change| notifier.send(change));
             }
             if agent.is_attended {
                 self.panel.show(Panel::of(&agent, &scene, desktop::heat()));

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use serde::Serialize;
 use serde_json::json;
-use tfreap::examine::{Absence, Look, Subject};
+use tfreap::examine::{Absence, Look, Meter, Subject};
 use tfreap::history::{Entry, History};
 use tfreap::kill::{self, Intent, Outcome};
 use tfreap::process::{Process, Verdict};
@@ -61,6 +61,14 @@ pub fn run(options: &Kill, context: &mut Context) -> Ran {
                 process: None,
             }),
         }
+    }
+    // One reading gives only a lifetime's average, and the spin may be over.
+    let is_unsure =
+        |subject: &Subject| subject.process.verdict == Verdict::Stuck && subject.process.translated;
+    if subjects.iter().any(is_unsure) {
+        std::thread::sleep(Meter::WINDOW);
+        // One that has gone meanwhile is reported by the kill.
+        subjects.iter_mut().for_each(|subject| subject.examine(&mut look).unwrap_or(()));
     }
     let intent = match options {
         Kill { all: true, .. } => Intent::All,

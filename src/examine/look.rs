@@ -78,7 +78,7 @@ impl<'a> Look<'a> {
         let (mut pending, mut seen) = (vec![pid], HashSet::new());
         while let Some(parent) = pending.pop() {
             for &child in children.get(&parent).into_iter().flatten() {
-                if self.sockets.sockets(child).is_some_and(|sockets| sockets.serving) {
+                if self.sockets.sockets(child).is_some_and(|sockets| sockets.is_serving()) {
                     return true;
                 }
                 pending.extend(seen.insert(child).then_some(child));

@@ -24,11 +24,12 @@ pub struct Subject {
     pub group: Pid,
     /// Its launcher, if that was ever seen.
     pub launcher: Option<Identity>,
+    /// Its launcher, if that was seen to read its pipes and so was no mere wrapper.
+    pub host: Option<Identity>,
     /// Only its launcher's exit can change its verdict, so it need not be read at each poll.
     pub is_settled: bool,
     short_name: std::ffi::OsString,
     parent: Pid,
-    launcher_reads: bool,
     has_listened: bool,
 }
 
@@ -52,10 +53,10 @@ impl Subject {
             meter: Meter::default(),
             group: status.group,
             launcher: None,
+            host: None,
             is_settled: false,
             short_name: Default::default(),
             parent: status.parent,
-            launcher_reads: false,
             has_listened: false,
         };
         subject.examine(look).map(|()| subject)
@@ -129,22 +130,28 @@ impl Subject {
         let outputs = [os::output(pid, 1), os::output(pid, 2)];
         let parent = next.read_parent(&status, outputs, look);
         let mut facts = Facts {
-            parent_changed: self.launcher.is_some_and(|launcher| launcher.pid != status.parent),
+            parent_changed: self.launcher.map(|launcher| launcher.pid != status.parent),
             has_listened: next.has_listened(&status, outputs, look),
             spinning_for: next.meter.spinning_for(),
             is_ignored: look.settings.ignores(&next.process),
             is_traced: false,
             is_service: false,
+            has_client: false,
             plugin,
             status,
             environment,
             outputs,
             parent,
         };
-        // These can only spare a process, so they are not read for one that has its host.
-        if verdict::judge(&facts).verdict != Verdict::Owned || !next.launcher_reads {
+        // These can only spare a process, so they are read only for one that needs it.
+        if verdict::judge(&facts).verdict.is_leftover() {
             facts.is_traced = os::is_traced(pid);
             facts.is_service = os::is_service(pid);
+            // From fresh tables, since a client may have come during this look.
+            facts.has_client = !verdict::is_abandoned(outputs)
+                && os::SocketReader::default()
+                    .sockets(pid)
+                    .is_some_and(|sockets| sockets.has_client);
         }
         next.conclude(&facts, look);
         Ok(next)
@@ -159,13 +166,12 @@ impl Subject {
         let mut parent = look.parent(status.parent)?;
         let reads = |output: &Output| match *output {
             Output::ReadPipe(pipe) => {
-                (self.launcher_reads && self.launcher == Some(parent.identity))
-                    || look.reads_pipe(status.parent, pipe)
+                self.host == Some(parent.identity) || look.reads_pipe(status.parent, pipe)
             }
             _ => false,
         };
         parent.reads_output = outputs.iter().any(reads);
-        self.launcher_reads = parent.reads_output;
+        self.host = self.host.or(parent.reads_output.then_some(parent.identity));
         Some(parent)
     }
 
@@ -178,7 +184,7 @@ impl Subject {
         let may_have_host = outputs.iter().any(|output| matches!(output, Output::ReadPipe(_)));
         if !self.has_listened && may_have_host {
             let pid = self.identity.pid;
-            self.has_listened = look.sockets.sockets(pid)?.serving
+            self.has_listened = look.sockets.sockets(pid)?.is_serving()
                 || (status.age >= verdict::LISTEN_WITHIN && look.descendant_serves(pid));
         }
         Some(self.has_listened)
@@ -201,7 +207,7 @@ impl Subject {
         }
         self.is_settled = judgement.verdict == Verdict::Owned
             && has_launcher
-            && self.launcher_reads
+            && self.host == self.launcher
             && self.has_listened
             && !self.process.translated;
         self.process.verdict = judgement.verdict;

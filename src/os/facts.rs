@@ -118,10 +118,18 @@ pub enum Output {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sockets {
-    /// It listens, or holds a connection that it accepted.
-    pub serving: bool,
+    pub listens: bool,
+    /// It holds a connection that it accepted on a Unix socket.
+    pub has_client: bool,
     /// The files of the sockets on which it listens.
     pub files: Vec<PathBuf>,
+}
+
+impl Sockets {
+    /// A plugin that shuts down closes its listener first.
+    pub fn is_serving(&self) -> bool {
+        self.listens || self.has_client
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

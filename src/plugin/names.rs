@@ -18,8 +18,8 @@ const PREFIXES: [(&str, Family); 5] = [
 /// No verdict rests on this list. It keeps the user's globs off a host, and names a launcher.
 const HOSTS: [&str; 7] =
     ["terraform", "tofu", "opentofu", "terragrunt", "pulumi", "packer", "tflint"];
-const SHELLS: [&str; 11] =
-    ["sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "nu", "tcsh", "zsh"];
+const SHELLS: [&str; 12] =
+    ["sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "nu", "tcsh", "zsh"];
 const INTERPRETERS: [&str; 5] = ["node", "perl", "php", "python", "ruby"];
 
 /// The family, the label, and whether a host gives this kind of plugin arguments.
@@ -69,7 +69,7 @@ pub fn is_host(name: &str) -> bool {
 }
 
 pub fn is_shell(name: &str) -> bool {
-    SHELLS.contains(&name)
+    SHELLS.contains(&without_version(name))
 }
 
 /// Shells and interpreters are what wrappers are written in.

@@ -63,7 +63,13 @@ pub(super) fn read(path: &Path) -> Result<String, SettingsError> {
         Ok(file) if file.len() > LARGEST_FILE => {
             Err(io::Error::other("larger than the limit of 1 MiB"))
         }
-        Ok(_) => fs::read_to_string(path),
+        Ok(_) => fs::read(path).and_then(|bytes| {
+            String::from_utf8(bytes).map_err(|error| {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+                io::Error::other(format!("line {line}: not UTF-8. Save the file as UTF-8"))
+            })
+        }),
         Err(error)
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
                 && !path.is_symlink() =>

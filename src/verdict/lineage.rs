@@ -4,7 +4,7 @@
 //! Where none shows, the parent counts as the launcher.
 
 use super::Facts;
-use crate::os::{Identity, Pid};
+use crate::os::{Identity, Output, Pid};
 use crate::plugin;
 
 #[derive(Clone, Debug, Default)]
@@ -37,16 +37,23 @@ pub enum Lineage {
 impl Lineage {
     pub fn of(facts: &Facts) -> Self {
         let (child, pid) = (&facts.status, facts.status.identity.pid);
-        if facts.parent_changed || child.reparented == Some(true) {
+        if facts.parent_changed == Some(true) || child.reparented == Some(true) {
             return Self::Adopted("The process that launched it has exited.");
         }
         let Some(parent) = &facts.parent else { return Self::Unknown };
         if parent.reads_output || child.reparented == Some(false) {
             return Self::Launched;
         }
+        let is_shell = plugin::is_shell(&parent.name);
+        let host_started_it = facts.environment.as_ref().is_some_and(|kept| kept.has_handshake);
+        if !is_shell && host_started_it && matches!(facts.outputs[0], Output::BrokenPipe(_)) {
+            return Self::Adopted("A host started it, and no longer reads its stdout.");
+        }
+        if facts.parent_changed == Some(false) {
+            return Self::Launched;
+        }
         // A child starts in its launcher's session and group, or leads new ones. Only a shell
         // puts a child into a sibling's group.
-        let is_shell = plugin::is_shell(&parent.name);
         if ![pid, parent.session].contains(&child.session) {
             Self::Adopted("Its launcher is gone: its parent is in another session.")
         } else if !is_shell

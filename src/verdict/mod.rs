@@ -26,14 +26,15 @@ pub struct Facts {
     /// Its stdout and stderr.
     pub outputs: [Output; 2],
     pub parent: Option<Parent>,
-    /// It was seen earlier under another parent.
-    pub parent_changed: bool,
+    /// Whether its parent is other than its launcher, if that was seen earlier.
+    pub parent_changed: Option<bool>,
     /// Whether it, or a process below it, was ever seen to listen.
     pub has_listened: Option<bool>,
     /// How long it has held a full core, up to now.
     pub spinning_for: Duration,
     pub is_traced: bool,
     pub is_service: bool,
+    pub has_client: bool,
     pub is_ignored: bool,
 }
 
@@ -110,7 +111,7 @@ fn by_its_ties(facts: &Facts) -> Judgement {
         };
     }
     if has_host {
-        return with_host(facts, lineage);
+        return with_host(facts, environment, lineage);
     }
     let leads_session = facts.status.session == facts.status.identity.pid;
     let under_init = facts.parent.as_ref().is_some_and(Parent::is_init);
@@ -121,6 +122,10 @@ fn by_its_ties(facts: &Facts) -> Judgement {
             Detached,
             "It was given a session of its own, which is how a service is started.",
         ),
+        Lineage::Adopted(_) if facts.has_client && !environment.has_handshake => Judgement::new(
+            Detached,
+            "A client is connected to it, as Terraform is through TF_REATTACH_PROVIDERS.",
+        ),
         Lineage::Adopted(sign) => Judgement::new(Orphaned, sign)
             .because("It has no broken pair of pipes to prove that nobody uses it."),
         Lineage::Launched => Judgement::new(Owned, format!("{} is alive.", launcher(facts))),
@@ -129,20 +134,25 @@ fn by_its_ties(facts: &Facts) -> Judgement {
 
 /// A wrapper may stand between host and plugin, and may even have exited.
 fn has_host(facts: &Facts, environment: &Environment, lineage: Lineage) -> bool {
-    let is_read = facts.outputs.iter().any(|output| matches!(output, Output::ReadPipe(_)));
+    let is_read = match facts.outputs {
+        // What still reads stderr is a wrapper's `tee`, which lives as long as the plugin does.
+        [Output::BrokenPipe(_), _] if matches!(lineage, Lineage::Adopted(_)) => false,
+        outputs => outputs.iter().any(|output| matches!(output, Output::ReadPipe(_))),
+    };
     let host_started_it = environment.has_handshake || facts.plugin.has_host_address;
     let parent_reads = facts.parent.as_ref().is_some_and(|parent| parent.reads_output);
     is_read && (host_started_it || (parent_reads && lineage == Lineage::Launched))
 }
 
-fn with_host(facts: &Facts, lineage: Lineage) -> Judgement {
+fn with_host(facts: &Facts, environment: &Environment, lineage: Lineage) -> Judgement {
     let alive = match lineage {
         Lineage::Launched => format!("{} is alive, and its output is being read.", launcher(facts)),
         _ => "A host started it, and its output is still being read.".into(),
     };
     let is_suspended = facts.parent.as_ref().is_some_and(|parent| parent.is_stopped);
-    // The user's own programs need not listen, and may be meant to compute.
-    if is_suspended || facts.plugin.family == Family::Custom {
+    // These need not listen, and may be meant to compute.
+    let is_run_as_a_tool = facts.plugin.has_own_arguments && !environment.has_cookie;
+    if is_suspended || is_run_as_a_tool || facts.plugin.family == Family::Custom {
         return Judgement::new(Verdict::Owned, alive);
     }
     let symptom = if facts.has_listened == Some(false) && facts.status.age >= LISTEN_WITHIN {

@@ -42,7 +42,8 @@ fn healthy() -> Facts {
             reads_output: true,
             ..Parent::default()
         }),
-        parent_changed: false,
+        parent_changed: None,
+        has_client: false,
         has_listened: Some(true),
         spinning_for: Duration::ZERO,
         is_traced: false,
@@ -112,7 +113,7 @@ fn any_facts() -> impl Strategy<Value = Facts> {
     let family = select(vec![Family::Provider, Family::Pulumi, Family::Packer, Family::Custom]);
     let numbers = prop::array::uniform5(select(vec![1, 300, 400, PID]));
     let parts = (
-        any::<[bool; 20]>(),
+        any::<[bool; 22]>(),
         [output(), output()],
         family,
         numbers,
@@ -156,7 +157,8 @@ fn any_facts() -> impl Strategy<Value = Facts> {
                 ignores_keyboard: flag(),
                 reads_output: flag() && is_read,
             }),
-            parent_changed: flag(),
+            parent_changed: flag().then_some(flag()),
+            has_client: flag(),
             has_listened,
             spinning_for: Duration::from_secs(seconds[1]),
             is_traced: flag(),
@@ -184,10 +186,11 @@ proptest! {
 
     #[test]
     fn nothing_with_a_live_host_is_ever_orphaned(facts in any_facts()) {
-        let is_read = facts.outputs.iter().any(|output| matches!(output, Output::ReadPipe(_)));
+        // A host keeps its end of stdout for as long as it lives.
+        let is_read = matches!(facts.outputs, [Output::ReadPipe(_), _] | [Output::Other, Output::ReadPipe(_)]);
         let started_by_host = facts.environment.as_ref().is_some_and(|environment| environment.has_handshake);
         let first_parent_reads = facts.parent.as_ref().is_some_and(|parent| parent.reads_output)
-            && !facts.parent_changed
+            && facts.parent_changed != Some(true)
             && facts.status.reparented != Some(true);
         if (is_read && started_by_host) || first_parent_reads {
             prop_assert_ne!(judge(&facts).verdict, Verdict::Orphaned);

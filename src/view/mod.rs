@@ -26,6 +26,7 @@ pub struct Scene<'a> {
     pub incidents: Vec<Incident<'a>>,
     pub kills: &'a Kills,
     pub problems: Vec<String>,
+    pub may_kill_in_bulk: bool,
     pub is_paused: bool,
     pub notifies: bool,
 }
@@ -35,7 +36,8 @@ impl<'a> Scene<'a> {
         Self {
             incidents: incidents(agent.leftovers.values()),
             kills: &agent.kills,
-            problems: agent.problems(),
+            problems: agent.problems.clone(),
+            may_kill_in_bulk: agent.may_kill_in_bulk(),
             is_paused: agent.is_paused(),
             notifies: agent.settings().notifications && !agent.is_paused(),
         }
@@ -49,7 +51,7 @@ impl<'a> Scene<'a> {
         let waits = |process: &&Process| {
             process.verdict == Verdict::Orphaned && !self.kills.is_under_way(&process.id)
         };
-        self.problems.is_empty() && self.leftovers().iter().any(waits)
+        self.may_kill_in_bulk && self.leftovers().iter().any(waits)
     }
 }
 

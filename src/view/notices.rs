@@ -1,6 +1,7 @@
 //! Decides which notifications to post, change and withdraw.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
 
 use super::{Action, Scene};
 use crate::incident::Totals;
@@ -9,6 +10,8 @@ use crate::words;
 
 /// More incidents than this at once are a storm, which has one notification until it is over.
 const MOST_SEPARATE: usize = 2;
+/// A storm that the user has put away speaks up again for a new incident, at most this often.
+const STORM_QUIET: Duration = Duration::from_secs(60);
 const STORM: &str = "storm";
 const PROBLEM: &str = "problem";
 
@@ -42,10 +45,12 @@ struct Gist {
 #[derive(Default)]
 pub struct Notices {
     posted: BTreeMap<String, Gist>,
+    /// When the storm was last posted, and its incidents then.
+    storm_told: Option<(Instant, BTreeSet<String>)>,
 }
 
 impl Notices {
-    pub fn changes(&mut self, scene: &Scene<'_>) -> Vec<NoticeChange> {
+    pub fn changes(&mut self, scene: &Scene<'_>, now: Instant) -> Vec<NoticeChange> {
         let is_storm = scene.incidents.len() > MOST_SEPARATE || self.posted.contains_key(STORM);
         let mut wanted: Vec<(Notice, Vec<&Process>)> = match &scene.incidents[..] {
             _ if !scene.notifies => Vec::new(),
@@ -69,6 +74,7 @@ impl Notices {
             let before = self.posted.get(&notice.key).copied();
             // It is about to be withdrawn, or to say what failed.
             if processes.iter().any(|process| scene.kills.is_under_way(&process.id)) {
+                self.posted.entry(notice.key).and_modify(|gist| gist.failed = false);
                 continue;
             }
             let count =
@@ -81,7 +87,9 @@ impl Notices {
                 failed: processes.iter().any(|process| scene.kills.failure(&process.id).is_some()),
             };
             self.posted.insert(notice.key.clone(), gist);
+            let is_news = notice.key == STORM && self.storm_is_news(scene, before.is_none(), now);
             changes.extend(match before {
+                _ if is_news => Some(NoticeChange::Post(notice)),
                 Some(before) if before == gist => None,
                 Some(before)
                     if gist.failed == before.failed
@@ -94,11 +102,23 @@ impl Notices {
         }
         changes
     }
+
+    fn storm_is_news(&mut self, scene: &Scene<'_>, has_begun: bool, now: Instant) -> bool {
+        let incidents = || scene.incidents.iter().map(|incident| incident.id);
+        let is_news = has_begun
+            || self.storm_told.as_ref().is_none_or(|(then, told)| {
+                now - *then >= STORM_QUIET && incidents().any(|id| !told.contains(id))
+            });
+        if is_news {
+            self.storm_told = Some((now, incidents().map(Into::into).collect()));
+        }
+        is_news
+    }
 }
 
 fn incident(incident: &crate::incident::Incident<'_>, scene: &Scene<'_>) -> Notice {
     let worst = incident.processes[0];
-    let (title, mut detail) = match incident.processes.len() {
+    let (title, detail) = match incident.processes.len() {
         _ if worst.verdict == Verdict::Stuck => {
             (format!("{} is stuck", worst.title()), worst.stuck_advice())
         }
@@ -108,11 +128,7 @@ fn incident(incident: &crate::incident::Incident<'_>, scene: &Scene<'_>) -> Noti
             format!("{}: {}", worst.title(), worst.figures()),
         ),
     };
-    if let Some(reason) =
-        incident.processes.iter().find_map(|process| scene.kills.failure(&process.id))
-    {
-        detail = format!("Not killed, {reason}");
-    }
+    let detail = failure(&incident.processes, scene).unwrap_or(detail);
     let target = || incident.id.to_owned();
     Notice {
         key: target(),
@@ -134,6 +150,7 @@ fn storm(scene: &Scene<'_>) -> Notice {
     if let Some(stuck) = leftovers.iter().find(|process| process.verdict == Verdict::Stuck) {
         body += &format!("\n{} is stuck. {}", stuck.title(), stuck.stuck_advice());
     }
+    let body = failure(&leftovers, scene).unwrap_or(body);
     Notice {
         key: STORM.into(),
         title: format!(
@@ -145,6 +162,11 @@ fn storm(scene: &Scene<'_>) -> Notice {
         kill: scene.may_kill_all().then_some(Action::KillAll),
         explain: Action::OpenPanel,
     }
+}
+
+fn failure(processes: &[&Process], scene: &Scene<'_>) -> Option<String> {
+    let reason = processes.iter().find_map(|process| scene.kills.failure(&process.id))?;
+    Some(format!("Not killed, {reason}"))
 }
 
 fn problem(text: &str) -> Notice {

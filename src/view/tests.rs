@@ -27,6 +27,7 @@ fn with_scene<T>(processes: &[Process], view: impl FnOnce(&Scene<'_>) -> T) -> T
         incidents: incidents(processes),
         kills: &kills,
         problems: Vec::new(),
+        may_kill_in_bulk: true,
         is_paused: false,
         notifies: true,
     })
@@ -92,15 +93,14 @@ fn lines_do_not_move_while_the_menu_may_be_open() {
 
 #[test]
 fn one_notification_for_an_incident_and_one_in_all_for_a_storm() {
-    let mut notices = Notices::default();
+    let (mut notices, now) = (Notices::default(), std::cell::Cell::new(Instant::now()));
     let mut changes = |processes: &[Process]| {
-        let worded =
-            with_scene(processes, |scene| notices.changes(scene)).into_iter().map(|change| {
-                match change {
-                    NoticeChange::Post(notice) => format!("post {}", notice.title),
-                    NoticeChange::Update(notice) => format!("update {}", notice.title),
-                    NoticeChange::Withdraw(key) => format!("withdraw {key}"),
-                }
+        let worded = with_scene(processes, |scene| notices.changes(scene, now.get()))
+            .into_iter()
+            .map(|change| match change {
+                NoticeChange::Post(notice) => format!("post {}", notice.title),
+                NoticeChange::Update(notice) => format!("update {}", notice.title),
+                NoticeChange::Withdraw(key) => format!("withdraw {key}"),
             });
         worded.collect::<Vec<_>>().join("; ")
     };
@@ -118,6 +118,11 @@ fn one_notification_for_an_incident_and_one_in_all_for_a_storm() {
     let storm: Vec<_> = (0..400).map(|pid| orphan(pid, pid % 20, 0.0)).collect();
     assert_eq!(changes(&storm), "withdraw run1; post 400 leftovers from 20 runs");
     assert_eq!(changes(&storm[..1]), "update 1 leftover from 1 run");
+    // An idle leftover that keeps the storm alive must not silence the next one.
+    let newcomer = [orphan(0, 0, 0.0), orphan(500, 500, 0.0)];
+    assert_eq!(changes(&newcomer), "update 2 leftovers from 2 runs");
+    now.set(now.get() + Duration::from_secs(60));
+    assert_eq!([changes(&newcomer), changes(&newcomer)], ["post 2 leftovers from 2 runs", ""]);
     assert_eq!(changes(&[]), "withdraw storm");
 }
 

@@ -71,6 +71,8 @@ pub struct Agent {
     pub paused_until: Option<Timestamp>,
     pub polled_at: Timestamp,
     pub is_attended: bool,
+    /// What is wrong with tfreap itself, in words.
+    pub problems: Vec<String>,
     /// What has been reported as found and not yet as over, by id, as last seen.
     pub leftovers: HashMap<String, Process>,
     overrides: Overrides,
@@ -98,6 +100,7 @@ impl Agent {
             paused_until: None,
             polled_at: Timestamp::now(),
             is_attended: false,
+            problems: Vec::new(),
             leftovers: HashMap::new(),
             overrides,
             recorder: Recorder::new(History::in_folder(&places.state)),
@@ -111,7 +114,7 @@ impl Agent {
             events: Vec::new(),
         };
         agent.apply_overrides();
-        agent.events.extend(agent.problems().into_iter().map(|message| Event::Problem { message }));
+
         Ok(agent)
     }
 
@@ -127,14 +130,19 @@ impl Agent {
         self.paused_until.is_some_and(|until| Timestamp::now() < until)
     }
 
-    /// What keeps it from killing, in words.
-    pub fn problems(&self) -> Vec<String> {
+    pub fn may_kill_in_bulk(&self) -> bool {
+        self.file.error.is_none() && self_check::failure().is_none()
+    }
+
+    fn find_problems(&self) -> Vec<String> {
         let broken = self.file.error.iter().map(|error| {
             format!("{error}. The last good settings apply, and nothing is killed in bulk or automatically.")
         });
         let failure =
             self_check::failure().map(|failure| format!("Nothing can be killed: {failure}."));
-        broken.chain(failure).collect()
+        let history =
+            self.recorder.error.iter().map(|error| format!("The history was not written: {error}"));
+        broken.chain(failure).chain(history).collect()
     }
 
     /// Sleeps until there is something to do, does it, and returns what changed.
@@ -149,8 +157,11 @@ impl Agent {
         self.compare();
         self.kill_automatically();
         self.watch_exits();
-        let problem = self.recorder.record(&self.events, &self.leftovers);
-        self.events.extend(problem);
+        self.recorder.record(&self.events, &self.leftovers);
+        let told = std::mem::take(&mut self.problems);
+        self.problems = self.find_problems();
+        let untold = self.problems.iter().filter(|message| !told.contains(message));
+        self.events.extend(untold.map(|message| Event::Problem { message: message.clone() }));
         Ok(std::mem::take(&mut self.events))
     }
 
@@ -166,11 +177,6 @@ impl Agent {
         }
         self.apply_overrides();
         self.settings_trusted_from = Instant::now() + SETTINGS_SETTLE;
-        if self.file.error.is_some() {
-            self.events.extend(
-                self.problems().into_iter().take(1).map(|message| Event::Problem { message }),
-            );
-        }
         self.survey.start_over().map(|()| true)
     }
 
@@ -183,7 +189,7 @@ impl Agent {
 
     fn serve(&mut self, request: Request) {
         match request {
-            Request::Kill(_, Intent::All) if self.file.error.is_some() => {}
+            Request::Kill(_, Intent::All) if !self.may_kill_in_bulk() => {}
             Request::Kill(ids, intent) => self.begin_killing(&ids, intent),
             Request::Attend(is_attended) => {
                 (self.is_attended, self.next_poll) = (is_attended, Instant::now())
@@ -279,7 +285,7 @@ impl Agent {
     }
 
     fn automatic_schedule(&self) -> impl Iterator<Item = (&str, Instant)> {
-        let is_on = self.settings().auto_kill && self.file.error.is_none() && !self.is_paused();
+        let is_on = self.settings().auto_kill && self.may_kill_in_bulk() && !self.is_paused();
         let schedule =
             is_on.then(|| self.kills.schedule(self.settings().grace)).into_iter().flatten();
         schedule.map(|(id, at)| (id, at.max(self.settings_trusted_from)))

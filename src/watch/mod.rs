@@ -5,6 +5,7 @@ mod census;
 mod event;
 mod kills;
 mod recorder;
+mod runs;
 mod survey;
 
 pub use agent::{Agent, Overrides, Remote, Request};

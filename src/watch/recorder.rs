@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Event;
-use crate::history::{Ending, Entry, History};
+use crate::history::{Ending, Entry, History, HistoryError};
 use crate::process::Process;
 
 /// A shutdown gives no time to write, so a leftover is recorded again whenever it has used this
@@ -14,20 +14,16 @@ pub struct Recorder {
     history: History,
     /// Each leftover's CPU time at its last record.
     recorded: HashMap<String, f64>,
-    is_failing: bool,
+    /// Why the last write failed.
+    pub error: Option<HistoryError>,
 }
 
 impl Recorder {
     pub fn new(history: History) -> Self {
-        Self { history, recorded: HashMap::new(), is_failing: false }
+        Self { history, recorded: HashMap::new(), error: None }
     }
 
-    /// Returns a problem when writing begins to fail.
-    pub fn record(
-        &mut self,
-        events: &[Event],
-        leftovers: &HashMap<String, Process>,
-    ) -> Option<Event> {
+    pub fn record(&mut self, events: &[Event], leftovers: &HashMap<String, Process>) {
         let mut entries: Vec<Entry> = events.iter().filter_map(entry).collect();
         self.recorded.retain(|id, _| leftovers.contains_key(id));
         for (id, process) in leftovers {
@@ -38,13 +34,9 @@ impl Recorder {
                 entries.push(Entry::new(process, None));
             }
         }
-        if entries.is_empty() {
-            return None;
+        if !entries.is_empty() {
+            self.error = self.history.append(&entries).err();
         }
-        let error = self.history.append(&entries).err();
-        let was_failing = std::mem::replace(&mut self.is_failing, error.is_some());
-        let message = format!("The history was not written: {}", error.filter(|_| !was_failing)?);
-        Some(Event::Problem { message })
     }
 }
 
@@ -69,7 +61,7 @@ mod tests {
         let mut recorder = Recorder::new(history.clone());
         for seconds in (0..=1300).step_by(5) {
             let process = Process { cpu_seconds: Some(seconds.into()), ..Process::default() };
-            assert_eq!(recorder.record(&[], &HashMap::from([(String::new(), process)])), None);
+            recorder.record(&[], &HashMap::from([(String::new(), process)]));
         }
         assert_eq!(history.read().unwrap().entries[0].cpu_seconds, Some(1200.0));
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io;
 
 use super::census::{Census, Sighting};
+use super::runs::Runs;
 use crate::examine::{Absence, Look, Meter, Subject};
 use crate::os::{Pid, Roster};
 use crate::plugin;
@@ -14,13 +15,19 @@ use crate::settings::Settings;
 pub struct Survey {
     roster: Roster,
     census: Census,
+    runs: Runs,
     subjects: BTreeMap<Pid, Subject>,
 }
 
 impl Survey {
     pub fn new() -> io::Result<Self> {
         let census = Census::new(Roster::SHOWS_EXEC);
-        Ok(Self { roster: Roster::new()?, census, subjects: BTreeMap::new() })
+        Ok(Self {
+            roster: Roster::new()?,
+            census,
+            runs: Runs::default(),
+            subjects: BTreeMap::new(),
+        })
     }
 
     /// Reads every process on the machine.
@@ -63,7 +70,7 @@ impl Survey {
 
     /// Makes the next `discover` read every process, as it must when the settings change.
     pub fn start_over(&mut self) -> io::Result<()> {
-        *self = Self { subjects: std::mem::take(&mut self.subjects), ..Self::new()? };
+        (self.roster, self.census) = (Roster::new()?, Census::new(Roster::SHOWS_EXEC));
         Ok(())
     }
 
@@ -110,7 +117,7 @@ impl Survey {
             );
             false
         });
-        self.group_into_incidents();
+        self.runs.group(self.subjects.values_mut());
     }
 
     pub fn follow_one(&mut self, pid: Pid, look: &mut Look<'_>) {
@@ -129,28 +136,6 @@ impl Survey {
         if self.subjects().any(lacks_rate) {
             std::thread::sleep(Meter::WINDOW);
             self.follow(&mut Look::new(settings, scope), lacks_rate);
-        }
-    }
-
-    /// A leftover joins the others of its launcher. If that was never seen, it joins those that
-    /// turned up with it in the same project and process group.
-    fn group_into_incidents(&mut self) {
-        let is_new =
-            |subject: &Subject| subject.process.is_leftover() && subject.process.incident.is_none();
-        let mut fresh: Vec<&mut Subject> = Vec::new();
-        for subject in self.subjects.values_mut() {
-            if is_new(subject) {
-                fresh.push(subject);
-            } else if !subject.process.is_leftover() {
-                subject.process.incident = None;
-            }
-        }
-        fresh.sort_by_key(|subject| subject.launcher.is_none());
-        let mut runs = BTreeMap::new();
-        for subject in fresh {
-            let own = subject.launcher.unwrap_or(subject.identity);
-            let run = *runs.entry((subject.group, subject.process.project.clone())).or_insert(own);
-            subject.process.incident = Some(format!("run-{}", subject.launcher.unwrap_or(run)));
         }
     }
 }

@@ -103,4 +103,10 @@ fn a_history_that_cannot_be_written_stops_no_kill() {
         scratch.tfreap(&["kill", "--all"]).succeeded().stderr.contains("history was not written")
     );
     assert!(!is_alive(pid));
+
+    let pid = scratch.provider("prod").orphan();
+    let watch = scratch.watch(&["--auto-kill", "--grace", "0s"]);
+    watch.expect("found", pid);
+    assert!(watch.event()["message"].as_str().unwrap().contains("history was not written"));
+    watch.expect("ended", pid);
 }

@@ -69,6 +69,8 @@ fn an_error_names_line_and_key_and_stops_bulk_kills() {
             assert!(run.status == 2 && run.stderr.contains(named), "{setting}: {run:?}");
         }
     }
+    scratch.write(scratch.settings_path(), b"\n# caf\xe9");
+    assert!(scratch.tfreap(&["kill", "--all"]).stderr.contains("line 2: not UTF-8"));
     assert!(is_alive(pid));
     scratch.tfreap(&["kill", &pid.to_string()]).succeeded();
 }

@@ -119,6 +119,11 @@ fn only_a_provider_that_never_listens_is_stuck() {
     signal(suspended.host, Signal::STOP);
     let wrapper = scratch.script("wrapped/terraform-provider-wrapper", "\"$@\"; exit");
     let _wrapped = scratch.provider("wrapped").through(&[wrapper.to_str().unwrap()]).hosted(1);
+    scratch
+        .plugin("tool", "terraform-provider-oci")
+        .habits("")
+        .args(&["-command=export"])
+        .hosted(1);
     sleep(Duration::from_millis(300));
     let hung = scratch.provider("hung").habits("").hosted(1).plugins[0];
     assert_eq!(verdict(&scratch, hung), "owned");
@@ -225,5 +230,40 @@ fn processes_that_vanish_mid_read_cause_no_error_and_no_false_verdict() {
     for _ in 0..60 {
         let listed = scratch.tfreap(&["list", "--check"]).succeeded();
         assert_eq!(listed.stderr, "");
+    }
+}
+
+#[test]
+fn a_hand_started_provider_is_left_alone_while_a_client_is_attached() {
+    let scratch = Scratch::default();
+    let pid = scratch
+        .plugin("dev", "terraform-provider-x")
+        .habits("listen,accept")
+        .left_behind(">out 2>&1");
+    assert_eq!(verdict(&scratch, pid), "orphaned?");
+    let socket = scratch.root.join(format!("tmp/plugin{pid}"));
+    let _client =
+        testkit::eventually("its socket", || std::os::unix::net::UnixStream::connect(&socket).ok());
+    until("the connection", || verdict(&scratch, pid) == "detached");
+}
+
+#[test]
+fn a_wrapper_that_diverts_stderr_hides_no_orphan() {
+    let scratch = Scratch::default();
+    for redirection in ["2> >(tee log >&2)", "2>>log"] {
+        let provider = scratch.provider("prod").through(&[
+            "bash",
+            "-c",
+            &format!("exec \"$0\" {redirection}"),
+        ]);
+        let (_, lines) =
+            scratch.spawn(&mut provider.command(&[STANDIN, "--reap", STANDIN, "--host", "1"]));
+        let pid = lines.pid();
+        assert_eq!(verdict(&scratch, pid), "owned");
+        signal(
+            process_table().into_iter().find(|row| row.pid == pid).unwrap().parent,
+            Signal::KILL,
+        );
+        until("the verdict", || verdict(&scratch, pid) == "orphaned?");
     }
 }

@@ -107,3 +107,20 @@ fn a_suspended_agent_catches_up_and_harms_no_live_run() {
     }
     assert!(is_alive(live.plugins[0]));
 }
+
+#[test]
+fn wrapped_providers_and_one_that_no_poll_saw_join_their_runs_incident() {
+    let scratch = Scratch::default();
+    // The first is the host's own child, the second a wrapper's, and the third comes late.
+    let wrapper = "mkdir first && exec \"$0\"; mkdir second && { \"$0\"; exit; }; echo; \
+        until [ -e go ]; do sleep 0.05; done; exec \"$0\"";
+    let provider = scratch.provider("prod").through(&["sh", "-c", wrapper]);
+    let run = provider.hosted(3);
+    let watch = started(&scratch, &["--interval", "2s"]);
+    scratch.write("prod/go", "");
+    let in_prod = || scratch.processes().iter().filter(|process| process["name"] == "aws").count();
+    testkit::until("the late one", || in_prod() == 3);
+    scratch.sigkill(run.host);
+    let incidents = [(); 3].map(|()| watch.event()["process"]["incident"].clone());
+    assert!(incidents.iter().all(|incident| *incident == incidents[0]), "{incidents:?}");
+}

@@ -174,7 +174,8 @@ pub fn add_socket(record: &[u8; SOCKET_INFO_BYTES], sockets: &mut Sockets) {
     let listening = u32_at(record, 188) & SO_ACCEPTCONN != 0;
     let is_unix = u32_at(record, 256) == SOCKINFO_UN;
     let path = if is_unix { until_nul(&record[282..535]) } else { &[] };
-    sockets.serving |= listening || !path.is_empty();
+    sockets.listens |= listening;
+    sockets.has_client |= !listening && !path.is_empty();
     if listening && !path.is_empty() {
         sockets.files.push(os_string(path).into());
     }

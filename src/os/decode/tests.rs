@@ -74,7 +74,10 @@ fn pipes_sockets_directories_and_tokens_on_macos() {
     darwin::add_socket(&record(&[(256, &[2]), (282, b"tcp noise")]), &mut sockets);
     assert_eq!(sockets, Sockets::default());
     darwin::add_socket(&record(&[(188, &[2]), (256, &[3]), (282, b"/tmp/plugin1")]), &mut sockets);
-    assert_eq!(sockets, Sockets { serving: true, files: vec!["/tmp/plugin1".into()] });
+    assert_eq!(
+        sockets,
+        Sockets { listens: true, has_client: false, files: vec!["/tmp/plugin1".into()] }
+    );
 
     assert_eq!(darwin::directory(&record(&[(152, b"/p")])), Some("/p".into()));
     assert_eq!(darwin::directory(&record(&[])), None);

@@ -86,7 +86,8 @@ impl SocketReader {
         }
         let rows = held.iter().filter_map(|inode| self.rows.get(inode));
         Some(Sockets {
-            serving: rows.clone().any(|row| row.listening || row.path.is_some()),
+            listens: rows.clone().any(|row| row.listening),
+            has_client: rows.clone().any(|row| !row.listening && row.path.is_some()),
             files: rows.filter(|row| row.listening).filter_map(|row| row.path.clone()).collect(),
         })
     }

@@ -74,11 +74,12 @@ fn plugin(habits: &str) {
         sleep(Duration::from_secs(4));
     }
     let socket = env::temp_dir().join(format!("plugin{}", std::process::id()));
-    let _unix = has("listen").then(|| UnixListener::bind(socket).unwrap());
+    let unix = has("listen").then(|| UnixListener::bind(socket).unwrap());
     let _tcp = has("listen-tcp").then(|| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
     if !has("silent") {
         println!();
     }
+    let _client = unix.as_ref().filter(|_| has("accept")).map(UnixListener::accept);
     // Outside the test's process group, it ends when the test's folder goes.
     let start = Instant::now();
     while start.elapsed() < LIFETIME && (!has("own-session") || env::temp_dir().exists()) {
