@@ -95,7 +95,13 @@ fn reinstall(
             None if command.contains("{version}") => return None,
             None => command.to_string(),
         };
-        Some(command.replace("{cpu}", target.cpu).replace("{file}", &shell_path(&program.file)))
+        let command = command.replace("{cpu}", target.cpu);
+        // One or the other, since a path may itself hold such a word.
+        Some(if command.contains("{file}") {
+            command.replace("{file}", &shell_path(&program.file))
+        } else {
+            command.replace("{folder}", &shell_path(program.file.parent()?))
+        })
     });
     match filled.collect::<Option<Vec<_>>>() {
         Some(commands) if commands.is_empty() && installer.first.is_some() => {}

@@ -19,8 +19,8 @@ pub struct Installer {
     pub cause: &'static str,
     /// What no command can do. It comes before them.
     pub first: Option<&'static str>,
-    /// `{version}`, `{cpu}` and `{file}` are filled in. The old build goes first, since most
-    /// installers would answer that the version is there already.
+    /// `{version}`, `{cpu}`, `{file}` and its `{folder}` are filled in. The old build goes first,
+    /// since most installers would answer that the version is there already.
     pub commands: &'static [(Tool, &'static str)],
     pub source: &'static str,
 }
@@ -32,7 +32,7 @@ const FOLLOWS_ITSELF: &str = "It fetches builds for the CPU that it was itself b
 pub const INSTALLERS: &[Installer] = &[
     Installer {
         name: "tfenv",
-        marks: &["/.tfenv/", "/tfenv/"],
+        marks: &["/.tfenv/", "/tfenv/versions/", "/Cellar/tfenv/"],
         roots: &[
             "$TFENV_CONFIG_DIR",
             "$TFENV_ROOT",
@@ -54,12 +54,11 @@ pub const INSTALLERS: &[Installer] = &[
     },
     Installer {
         name: "tofuenv",
-        marks: &["/.tofuenv/", "/tofuenv/"],
+        marks: &["/.tofuenv/", "/tofuenv/versions/", "/Cellar/tofuenv/"],
         roots: &[
             "$TOFUENV_CONFIG_DIR",
             "$TOFUENV_ROOT",
             "~/.tofuenv",
-            "~/.config/tofuenv",
             "/opt/homebrew/Cellar/tofuenv/*",
             "/usr/local/Cellar/tofuenv/*",
         ],
@@ -73,11 +72,26 @@ pub const INSTALLERS: &[Installer] = &[
         ],
         source: "https://github.com/tofuutils/tofuenv/blob/main/libexec/tofuenv-install",
     },
+    // Its plugin for OpenTofu is another project, and has no override.
     Installer {
         name: "asdf",
-        marks: &["/.asdf/", "/asdf/"],
-        roots: &["$ASDF_DATA_DIR", "~/.asdf"],
-        files: &["installs/terraform/*/bin/terraform", "installs/opentofu/*/bin/tofu"],
+        marks: &["asdf/installs/opentofu/"],
+        roots: ASDF_ROOTS,
+        files: &["installs/opentofu/*/bin/tofu"],
+        overrides: &[],
+        cause: FOLLOWS_SHELL,
+        first: None,
+        commands: &[
+            (Tofu, "asdf uninstall opentofu {version}"),
+            (Tofu, "asdf install opentofu {version}"),
+        ],
+        source: "https://github.com/virtualroot/asdf-opentofu/blob/main/lib/utils.bash",
+    },
+    Installer {
+        name: "asdf",
+        marks: &["/.asdf/", "/asdf/installs/"],
+        roots: ASDF_ROOTS,
+        files: &["installs/terraform/*/bin/terraform"],
         overrides: &["ASDF_HASHICORP_OVERWRITE_ARCH_TERRAFORM", "ASDF_HASHICORP_OVERWRITE_ARCH"],
         cause: FOLLOWS_SHELL,
         first: None,
@@ -87,14 +101,12 @@ pub const INSTALLERS: &[Installer] = &[
                 Terraform,
                 "ASDF_HASHICORP_OVERWRITE_ARCH_TERRAFORM={cpu} asdf install terraform {version}",
             ),
-            (Tofu, "asdf uninstall opentofu {version}"),
-            (Tofu, "asdf install opentofu {version}"),
         ],
         source: "https://github.com/asdf-community/asdf-hashicorp/blob/master/bin/install",
     },
     Installer {
         name: "mise",
-        marks: &["/mise/"],
+        marks: &["/mise/installs/", "/mise/shims/"],
         roots: &["$MISE_DATA_DIR", "$XDG_DATA_HOME/mise", "~/.local/share/mise"],
         files: &[
             "installs/terraform/*/terraform",
@@ -115,7 +127,7 @@ pub const INSTALLERS: &[Installer] = &[
     },
     Installer {
         name: "tenv",
-        marks: &["/.tenv/", "/tenv/"],
+        marks: &["/.tenv/", "/tenv/Terraform/", "/tenv/OpenTofu/"],
         roots: &["$TENV_ROOT", "~/.tenv"],
         files: &["Terraform/*/terraform", "OpenTofu/*/tofu"],
         overrides: &["TENV_ARCH", "TOFUENV_ARCH", "TFENV_ARCH"],
@@ -147,7 +159,7 @@ pub const INSTALLERS: &[Installer] = &[
     },
     Installer {
         name: "aqua",
-        marks: &["/aquaproj-aqua/"],
+        marks: &["/aquaproj-aqua/pkgs/"],
         roots: &["$AQUA_ROOT_DIR", "$XDG_DATA_HOME/aquaproj-aqua", "~/.local/share/aquaproj-aqua"],
         files: &[
             "pkgs/http/releases.hashicorp.com/terraform/*/*/terraform",
@@ -155,11 +167,12 @@ pub const INSTALLERS: &[Installer] = &[
         ],
         overrides: &["AQUA_GOARCH"],
         cause: FOLLOWS_ITSELF,
-        first: Some("Make sure that aqua itself is a native build."),
+        first: Some("Make sure that aqua itself is a native build, and run it in the project."),
+        // It takes a package for installed while its folder exists: pkg/installpackage/download.go.
         commands: &[
-            (Terraform, "rm {file}"),
+            (Terraform, "rm -r {folder}"),
             (Terraform, "aqua install"),
-            (Tofu, "rm {file}"),
+            (Tofu, "rm -r {folder}"),
             (Tofu, "aqua install"),
         ],
         source: "https://github.com/aquaproj/aqua/blob/main/pkg/runtime/runtime.go",
@@ -175,7 +188,7 @@ pub const INSTALLERS: &[Installer] = &[
             "Select this machine's system there (aarch64-darwin on Apple silicon), and rebuild.",
         ),
         commands: &[],
-        source: "https://github.com/NixOS/nixpkgs/blob/master/lib/systems/doubles.nix",
+        source: "https://github.com/NixOS/nixpkgs/blob/master/lib/systems/flake-systems.nix",
     },
     Installer {
         name: "Intel Homebrew",
@@ -185,7 +198,7 @@ pub const INSTALLERS: &[Installer] = &[
         overrides: &[],
         cause: "A Homebrew in /usr/local fetches Intel builds.",
         first: Some(
-            "Install Homebrew again from a native shell, and put /opt/homebrew/bin first on PATH.",
+            "Install Homebrew again from a native shell, and put /opt/homebrew/bin first on PATH. It installs the newest version, which may not be this one.",
         ),
         commands: &[
             (Terraform, "/usr/local/bin/brew uninstall terraform"),
@@ -202,7 +215,9 @@ pub const INSTALLERS: &[Installer] = &[
         files: HOMEBREW_FILES,
         overrides: &[],
         cause: FOLLOWS_SHELL,
-        first: Some("Use a native shell."),
+        first: Some(
+            "Use a native shell. Homebrew installs the newest version, which may not be this one.",
+        ),
         commands: &[
             (Terraform, "brew uninstall terraform"),
             (Terraform, "brew install hashicorp/tap/terraform"),
@@ -213,10 +228,11 @@ pub const INSTALLERS: &[Installer] = &[
     },
 ];
 
+const ASDF_ROOTS: &[&str] = &["$ASDF_DATA_DIR", "~/.asdf"];
 const HOMEBREW_FILES: &[&str] =
     &["Cellar/terraform*/*/bin/terraform", "Cellar/opentofu/*/bin/tofu"];
 const HOMEBREW_SOURCE: &str =
-    "https://github.com/hashicorp/homebrew-tap/blob/main/Formula/terraform.rb";
+    "https://github.com/hashicorp/homebrew-tap/blob/master/Formula/terraform.rb";
 
 impl Installer {
     /// `file` has its links resolved.

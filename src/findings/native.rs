@@ -17,7 +17,7 @@ const FIRST_NATIVE: &[(&str, Option<&str>, &str)] = &[
         Some("2.1.0"),
         "hashicorp/terraform-provider-archive/blob/main/CHANGELOG.md",
     ),
-    ("hashicorp/aws", Some("3.30.0"), "hashicorp/terraform-provider-aws/issues/39523"),
+    ("hashicorp/aws", Some("3.30.0"), "instaclustr/terraform-provider-instaclustr/issues/206"),
     (
         "hashicorp/azurerm",
         Some("2.48.0"),
@@ -36,7 +36,7 @@ const FIRST_NATIVE: &[(&str, Option<&str>, &str)] = &[
     (
         "hashicorp/google",
         Some("3.63.0"),
-        "hashicorp/terraform-provider-google/releases/tag/v3.63.0",
+        "hashicorp/terraform-provider-google/blob/main/CHANGELOG_v3.md",
     ),
     ("hashicorp/helm", Some("2.0.3"), "hashicorp/terraform-provider-helm/issues/688"),
     ("hashicorp/http", Some("2.1.0"), "hashicorp/terraform-provider-http/blob/main/CHANGELOG.md"),

@@ -37,7 +37,10 @@ impl Program {
     /// Whether it only passes a call on to the program that an installer keeps elsewhere.
     pub fn is_shim(&self) -> bool {
         let name = file_name(self.file.as_os_str());
-        matches!(self.build, Ok(Build::Script)) || !(is_host(&name) || Tool::named(&name).is_some())
+        // tenv's proxies are programs that bear the name of what they start, and lie beside it.
+        matches!(self.build, Ok(Build::Script))
+            || !(is_host(&name) || Tool::named(&name).is_some())
+            || self.file.with_file_name("tenv").is_file()
     }
 
     /// `terraform 1.5.7`.
@@ -154,6 +157,9 @@ mod tests {
         ] {
             assert_eq!(Installer::of(path.as_ref()).unwrap().name, installer);
             assert_eq!(version_in(path.as_ref()).as_deref(), version, "{path}");
+        }
+        for user in ["asdf", "mise", "tenv", "tfenv"] {
+            assert_eq!(Installer::of(format!("/Users/{user}/bin/terraform").as_ref()), None);
         }
     }
 }

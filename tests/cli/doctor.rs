@@ -26,12 +26,13 @@ fn each_version_manager_gets_its_own_commands_with_the_old_build_removed_first()
         (".tfenv/versions/1.5.7/terraform", "tfenv uninstall 1.5.7"),
         (".tofuenv/versions/1.8.0/tofu", "tofuenv uninstall 1.8.0"),
         (".asdf/installs/terraform/1.5.7/bin/terraform", "asdf uninstall terraform 1.5.7"),
+        (".asdf/installs/opentofu/1.8.0/bin/tofu", "asdf uninstall opentofu 1.8.0"),
         (".local/share/mise/installs/opentofu/1.8.0/tofu", "mise uninstall opentofu@1.8.0"),
         (".tenv/Terraform/1.5.7/terraform", "tenv tf uninstall 1.5.7"),
         (".terraform.versions/terraform_1.5.7", "rm ~/.terraform.versions/terraform_1.5.7"),
         (
             ".local/share/aquaproj-aqua/pkgs/http/releases.hashicorp.com/terraform/1.5.7/a.zip/terraform",
-            "rm ~/.local/share/aquaproj-aqua/",
+            "rm -r ~/.local/share/aquaproj-aqua/pkgs/http/releases.hashicorp.com/terraform/1.5.7/a.zip\"",
         ),
     ] {
         let scratch = Scratch::default();
@@ -59,6 +60,14 @@ fn an_intel_version_manager_is_not_taken_for_terraform() {
     let finding = only(&for_a_mac(&scratch), "foreign-binary");
     assert_eq!(finding["subject"], "~/.local/bin/mise");
     says(&finding["summary"], "The shim that starts terraform");
+}
+
+#[test]
+fn tenvs_proxy_is_a_shim_although_it_is_named_terraform() {
+    let scratch = Scratch::default();
+    scratch.write("manager/shims/tenv", mach_o(INTEL));
+    scratch.write("manager/shims/terraform", mach_o(INTEL));
+    says(&only(&for_a_mac(&scratch), "foreign-binary")["summary"], "The shim that starts");
 }
 
 #[test]
