@@ -4,6 +4,7 @@ use super::Finding;
 use super::native::is_older;
 use super::tool::Tool;
 
+pub const TRANSLATED: &str = "rosetta-hang";
 const GODEBUG: &str = "GODEBUG=asyncpreemptoff=1";
 const GO_ISSUE: &str = "https://github.com/golang/go/issues/68485";
 
@@ -14,10 +15,11 @@ const LAST_GOOD: &[(&str, &str, &str)] =
 /// `finding` names the plugin. `preemption_off` is whether `GODEBUG` reached it, if that is known.
 pub fn translated(mut finding: Finding, tool: Tool, preemption_off: Option<bool>) -> Finding {
     let (name, command) = (tool.name(), tool.command());
-    finding.code = "rosetta-hang".into();
+    let doctor = if tool.is_terraform_like() { " tfreap doctor gives the commands." } else { "" };
+    finding.code = TRANSLATED.into();
     finding.advice = vec![
         format!(
-            "Go native: install the build of {name} for this machine's CPU, and let it fetch its plugins again. tfreap doctor gives the commands."
+            "Go native: install the build of {name} for this machine's CPU, and let it fetch its plugins again.{doctor}"
         ),
         stop_gap(preemption_off),
     ];
@@ -33,9 +35,9 @@ pub fn translated(mut finding: Finding, tool: Tool, preemption_off: Option<bool>
             && finding.version.as_ref().is_none_or(|version| is_older(good, version) == Some(true))
     });
     if let Some((provider, good, source)) = last_good {
-        finding
-            .advice
-            .push(format!("Pinning {provider} to {good} also avoids it, but is a dead end."));
+        finding.advice.push(format!(
+            "Pinning {provider} to {good} is reported to avoid it too, but is a dead end."
+        ));
         finding.sources.push(source.to_string());
     }
     finding.advice.push(format!(

@@ -9,7 +9,7 @@ const HIDDEN: &str = "[redacted]";
 /// For quoted log lines. It errs on the side of hiding.
 pub fn secrets(text: &str) -> String {
     let labelled = pattern!(
-        r#"(?i)((?:secret|passw(?:or)?d|passphrase|token|credential|signature|authorization|cookie|\b(?:sig|pwd|who)\b|(?:api|access|account|private|client)[-_]?key)[a-z0-9_-]*\\?["']?\s*(?:=>|[=:])\s*|-var[= ]["']?[a-z0-9_-]+=|\bbearer\s+)(?:(?:bearer|basic|token)\s+)?(?:\\?"[^"]*"?|'[^']*'?|[^\s&]+)"#
+        r#"(?i)((?:secret|passw(?:or)?d|passphrase|token|credential|signature|authorization|cookie|\b(?:sig|pwd|who)\b|(?:api|access|account|private|client)[-_]?key)[a-z0-9_-]*\\?["']?\s*(?:=>|[=:])\s*|--[a-z-]*(?:password|secret|token|key)\s+|\bTF_VAR_\w+=|-var[= ]["']?[a-z0-9_-]+=|\bbearer\s+)(?:(?:bearer|basic|token)\s+)?(?:\\?"[^"]*"?|'[^']*'?|[^\s&]+)"#
     );
     let in_address = pattern!(r"(://)[^/\s@]+(@)");
     let known_shapes = pattern!(
@@ -70,6 +70,8 @@ mod tests {
             "postgres://me:canary@db/state",
             "https://a.example/b?sv=1&sig=canary&x=1",
             "terraform apply -var db=canary",
+            "login --client-secret canary",
+            "TF_VAR_db=canary",
             "using ghp_canary0123456789abc",
             "key q7Xc1canaryZ9/k2Lm+P4sT8vB0nR5wY3hJ6dF1g",
         ] {

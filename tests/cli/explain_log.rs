@@ -90,6 +90,83 @@ fn a_timeout_alone_is_no_evidence_of_rosetta() {
     let on_apple_silicon = format!("It hangs on my M2 MacBook.\n{log}");
     only(&diagnosed(&on_apple_silicon), "rosetta-hang");
     only(&diagnosed(on_apple_silicon.replace("darwin_amd64", "darwin_arm64")), "start-timeout");
+    for words in ["On machine m5.large.", "An Intel Mac, not Apple silicon."] {
+        only(&diagnosed(format!("{words}\n{log}")), "start-timeout");
+    }
+}
+
+#[test]
+fn a_timeout_is_not_blamed_on_a_provider_that_ended_well_or_is_only_talked_of() {
+    let records = without(&without(ROSETTA, "assertion"), "│");
+    let thread = |log: &str| {
+        let talk = "### Configuration\nI use registry.terraform.io/hashicorp/tls too.";
+        gist(format!("Error: timeout while waiting for plugin to start\n{talk}\n```\n{log}```\n"))
+    };
+    assert_eq!(
+        thread(&without(&records, "killed")),
+        json!([["start-timeout", "aws", "5.70.0", "darwin_amd64", 4101]])
+    );
+    assert_eq!(
+        thread(&without(&records, "aws")),
+        json!([["start-timeout", "a provider", null, "darwin_amd64", null]])
+    );
+    let old = "Error: Failed to instantiate provider \"tls\" to obtain schema: timeout while waiting for plugin to start";
+    assert_eq!(gist(old)[0][1], "tls");
+}
+
+#[test]
+fn a_missing_build_is_told_from_a_protocol_that_does_not_match() {
+    let protocol = "Error: Incompatible provider version\n\n\
+        Provider \"hashicorp/aws\" v1.0.0 is not compatible with Terraform 1.9.2.\n";
+    assert_eq!(gist(protocol), json!([]));
+    let lock =
+        "provider registry.terraform.io/hashicorp/tls 2.2.0 is not available for\ndarwin_arm64.";
+    says(&only(&diagnosed(lock), "no-native-build"), "3.1.0 is the first");
+}
+
+#[test]
+fn a_trace_that_is_cut_off_after_one_round_of_waits_is_healthy() {
+    let record = |text| format!("2025-03-04T09:00:01.001Z [TRACE] {text}\n");
+    let work = record("GRPCProvider: ApplyResourceChange") + "[INFO] applying\n";
+    let round = record(r#"dag/walk: vertex "root" is waiting for "aws_vpc.b""#)
+        + &record(r#"dag/walk: vertex "aws_vpc.b" is waiting for "aws_vpc.a""#);
+    assert_eq!(gist(format!("{work}{round}")), json!([]));
+    assert_eq!(
+        gist(format!("{work}{round}{round}\naws_vpc.a: Still creating...\n{work}")),
+        json!([])
+    );
+    for log in [format!("{work}{round}{round}"), round] {
+        assert_eq!(only(&diagnosed(log), "graph-wait")["subject"], "aws_vpc.a");
+    }
+}
+
+#[test]
+fn pulumis_output_is_answered_in_its_words() {
+    let log = "  pulumi:pulumi:Stack (dev):\n    assertion failed [inst.has_value()]: failed\n";
+    let finding = only(&diagnosed(log), "rosetta-hang");
+    says(&finding, "build of Pulumi");
+    ["erraform", "doctor"].iter().for_each(|words| never_says(&finding, words));
+}
+
+#[test]
+fn a_line_is_quoted_once_and_a_lock_needs_no_path() {
+    let crash = "Stack trace from the terraform-provider-tls_v4.0.0_x5 plugin:\n\npanic: nil map\n";
+    assert_eq!(only(&diagnosed(crash), "provider-crash")["evidence"].as_array().unwrap().len(), 2);
+    let lock = "Error acquiring the state lock\n  Path:      \n  Operation: OperationTypePlan\n";
+    assert_eq!(only(&diagnosed(lock), "state-locked")["subject"], "the state");
+}
+
+#[test]
+fn waits_follow_from_a_rosetta_hang() {
+    says(&only(&diagnosed(format!("{ROSETTA}{GRAPH}")), "rosetta-hang"), "Everything waits for");
+}
+
+fn wrapped(log: &str, width: usize) -> String {
+    let rows = |line: &str| {
+        let characters: Vec<_> = line.chars().collect();
+        characters.chunks(width).map(String::from_iter).collect::<Vec<_>>().join("\n") + "\n"
+    };
+    log.lines().map(rows).collect()
 }
 
 #[test]
@@ -197,7 +274,10 @@ fn a_log_says_the_same_however_it_was_pasted() {
             each_line("> ", ""),
             format!("It broke.\n```\n{log}```\nSame here.\n```\n[INFO] another log\n```\n"),
             format!("{log}Any ideas?\n"),
+            format!("{log}\nSame here, after:\n2025-03-04T09:00:01.001Z [INFO]  CLI args\n"),
             records_together,
+            log.replace('\n', " "),
+            wrapped(log, 80).lines().map(|row| format!("> {row}\r\n")).collect(),
             log.replace(' ', "\u{a0}"),
             log.replace('\n', "\r"),
         ];
@@ -213,12 +293,8 @@ proptest! {
     #![proptest_config(testkit::seeded!(96))]
 
     #[test]
-    fn a_terminal_of_any_width_changes_nothing(log in prop::sample::select(&ALL[..]), width in 50..160_usize) {
-        let rows = |line: &str| {
-            let characters: Vec<_> = line.chars().collect();
-            characters.chunks(width).map(String::from_iter).collect::<Vec<_>>().join("\n") + "\n"
-        };
-        prop_assert_eq!(gist(log.lines().map(rows).collect::<String>()), gist(log));
+    fn a_terminal_of_any_width_changes_nothing(log in prop::sample::select(&ALL[..]), width in 10..160_usize) {
+        prop_assert_eq!(gist(wrapped(log, width)), gist(log));
     }
 
     #[test]

@@ -35,12 +35,16 @@ impl Mention {
             r"(?:with|provider\.) ?(?:module\.[^. ]+\.)*(?:data\.)?([a-z0-9]+)(?:_[a-z0-9_]+\.|:)"
         )
         .captures(&text);
+        let up_to_0_12 = pattern!(r#"instantiate ?provider ?\\?"([a-z0-9-]+)\\?""#).captures(&text);
         let part = |found: &Option<regex::Captures<'_>>, group| {
             Some(found.as_ref()?.get(group)?.as_str().to_owned())
         };
         let owner = part(&address, 1).or(part(&address, 2));
         Self {
-            name: part(&file, 1).or(part(&address, 3)).or(part(&resource, 1)),
+            name: part(&file, 1)
+                .or(part(&address, 3))
+                .or(part(&resource, 1))
+                .or(part(&up_to_0_12, 1)),
             source: owner.zip(part(&address, 3)).map(|(owner, name)| format!("{owner}/{name}")),
             version: part(&file, 2).or(part(&address, 4)),
             platform: platform_in(&text),
@@ -102,6 +106,8 @@ pub struct Core {
     pub platform: Option<Platform>,
     /// Words that show the machine to be an Apple silicon Mac.
     pub apple_silicon: Option<String>,
+    /// The text is Pulumi's output, whose plugins hang in the same way.
+    pub is_pulumi: bool,
 }
 
 impl Core {
@@ -112,17 +118,24 @@ impl Core {
         ));
         let found = logged.captures(text).or_else(|| told.captures(text));
         let mac = pattern!(
-            r"(?i)(apple (?:silicon|m[1-9])|m[1-9] (?:pro |max )?mac[a-z]*|mac[a-z]* (?:pro |air |mini )?m[1-9])(?-u:\b)"
+            r"(?i)(?-u:\b)(not (?:on )?(?:an? )?|non-)?(apple (?:silicon|m[1-9])|m[1-9] (?:pro |max )?mac(?:book|mini|s)?|mac(?:book|mini)? (?:pro |air |mini |studio )?m[1-9])(?-u:\b)"
         );
         Self {
             tool: found
                 .as_ref()
                 .and_then(|found| Tool::named(&found[1].to_lowercase()))
                 .unwrap_or_default(),
+            is_pulumi: found.is_none() && text.contains("pulumi:pulumi:Stack"),
             version: found.map(|found| found[2].into()),
-            platform: first(pattern!(r"(?im)(?:^|\s)on ([a-z]+_[a-z0-9]+)\s*$"), text)
-                .and_then(platform_in),
-            apple_silicon: first(mac, text).map(Into::into),
+            platform: first(
+                pattern!(format!(r"(?i){VERSION}\s*(?:[^\n]{{0,80}}\s)?on ([a-z]+_[a-z0-9]+)")),
+                text,
+            )
+            .and_then(platform_in),
+            apple_silicon: mac
+                .captures_iter(text)
+                .find(|found| found.get(1).is_none())
+                .map(|found| found[2].into()),
         }
     }
 
@@ -200,6 +213,25 @@ impl Cast {
             .map(|event| event.who.clone())
             .or(any.map(|event| Mention { pid: None, ..event.who.clone() }));
         who.or(&known.unwrap_or_default())
+    }
+
+    /// Fills in a provider that never finished starting, which cannot be one that ended by itself.
+    pub fn identify_at_start(&self, who: Mention, place: usize) -> Mention {
+        let has_exited =
+            |pid| self.0.iter().any(|event| event.fate == Fate::Exited && event.who.pid == pid);
+        let found = self.identify(who.clone(), place);
+        if found.pid.is_some() {
+            return found;
+        }
+        let stuck = self.events_of(&who).rfind(|event| !has_exited(event.who.pid));
+        let found = match stuck {
+            Some(event) => who.clone().or(&event.who),
+            None if who.name.is_some() => found,
+            None => who.clone(),
+        };
+        // All providers of a run are for one platform.
+        let platform = self.0.iter().find_map(|event| event.who.platform);
+        Mention { platform: found.platform.or(platform), ..found }
     }
 
     fn is_one_provider(&self) -> bool {

@@ -19,9 +19,11 @@ struct Wait {
     record: String,
 }
 
-/// In an issue thread, each code block is a log of its own.
+/// In an issue thread, each code block is a log of its own, and a paragraph after a wait ends one.
 pub fn wait(tail: &[u8], core: &Core) -> Option<Finding> {
     let tail = text::uncoloured(tail);
+    let paragraph = pattern!(r"(?i)waiting for.*\n\s*\n[a-z@][a-z0-9'-]*[ ,].*");
+    let tail = paragraph.replace_all(&tail, "${0}```");
     let waits = tail.split("```").map(last_waits).find(|waits| waits.len() >= FEWEST_WAITS)?;
     let waiters: BTreeSet<_> = waits.iter().map(|wait| &wait.waiter).collect();
     let trusted = waits.iter().enumerate().filter(|(place, wait)| wait.is_exact || *place > 0);
@@ -60,7 +62,9 @@ pub fn wait(tail: &[u8], core: &Core) -> Option<Finding> {
         core.version.as_deref().map(|version| is_older(version, DEADLOCK_FIXED_IN) == Some(true));
     if is_old.unwrap_or(!shown.is_exact) {
         finding.advice.push(format!("Terraform before {DEADLOCK_FIXED_IN} could also deadlock by itself. Upgrade to that or later."));
-        finding.sources.push("https://github.com/hashicorp/terraform/issues/2968".into());
+        finding
+            .sources
+            .push("https://github.com/hashicorp/terraform/blob/v0.6.3/CHANGELOG.md".into());
     }
     Some(finding)
 }
@@ -70,14 +74,21 @@ fn last_waits(log: &str) -> Vec<Wait> {
     let records = text::records(log);
     let finished = pattern!(r"(?i)(?:apply|destroy) complete!|plan: [0-9]+ to |no changes\.");
     let last = records.into_iter().rev().take_while(|record| !finished.is_match(record));
-    last.filter(|record| text::is_log_record(record)).map_while(parse).collect()
+    let last: Vec<_> = last.filter(|record| text::is_log_record(record)).collect();
+    let waits: Vec<_> = last.iter().map_while(|record| parse(record)).collect();
+    // Each wait is logged every 5 s, so a trace that is cut off in a slow step ends on one round.
+    let was_working = last[waits.len()..]
+        .iter()
+        .any(|record| pattern!(r#"(?i)\[trace\]|"trace""#).is_match(record));
+    let waiters = BTreeSet::from_iter(waits.iter().map(|wait| &wait.waiter));
+    if was_working && waiters.len() == waits.len() { Vec::new() } else { waits }
 }
 
-fn parse(record: String) -> Option<Wait> {
+fn parse(record: &str) -> Option<Wait> {
     let waiting = pattern!(
         r#"(?i)vertex ?"?(.+?)"?,? ?(?:is ?)?waiting ?for:? ?(?:"((?:\["[^"]*"\]|[^"])*)"|([^\s`]+(?: \([a-z ]+\))?))"#
     );
-    let unescaped = record.replace('\\', "");
+    let unescaped = record.replace("\\n", " ").replace('\\', "");
     let found = waiting.captures(&unescaped)?;
     let awaited = found.get(2).or(found.get(3))?;
     Some(Wait {

@@ -29,6 +29,7 @@ pub fn state_lock(symptom: &Symptom, core: &Core, plugins: &[Process]) -> Findin
 
 fn elsewhere(details: &str, id: Option<&str>, core: &Core, plugins: &[Process]) -> Finding {
     let path = first(pattern!(r"(?i)path: +(.+?)(?:\\n| *operation:)"), details);
+    let path = path.map(str::trim).filter(|path| !path.is_empty());
     let subject = path.map_or("the state".into(), redact::secrets);
     let mut finding = Finding::new(state::CODE, subject, "Another run held the state lock.");
     if pattern!("(?i)resource ?temporarily ?unavailable").is_match(details) {

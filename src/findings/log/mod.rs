@@ -7,6 +7,7 @@ mod providers;
 mod scan;
 mod signs;
 mod text;
+mod wrap;
 
 use std::cell::LazyCell;
 use std::io::{self, Read};
@@ -18,7 +19,7 @@ use self::scan::Scan;
 use self::signs::Sign;
 use self::text::Excerpt;
 use super::tool::Tool;
-use super::{Finding, Report, Section, native, pattern, state};
+use super::{Finding, Report, Section, hang, native, pattern, state};
 use crate::process::Process;
 use crate::scope::Scope;
 use crate::settings::Settings;
@@ -74,7 +75,8 @@ pub fn diagnose_log_within(
             if let Some((cause, finding)) =
                 found.iter_mut().find(|(cause, _)| cause.explains(&symptom))
             {
-                if cause.sign != sign && finding.evidence.len() < 3 {
+                let is_new = !finding.evidence.contains(&symptom.excerpt.quote);
+                if cause.sign != sign && is_new && finding.evidence.len() < 3 {
                     finding.evidence.push(symptom.excerpt.quote);
                 }
                 continue;
@@ -97,7 +99,12 @@ pub fn diagnose_log_within(
         }
     }
     let mut findings: Vec<_> = found.into_iter().map(|(_, finding)| finding).collect();
-    findings.extend(graph::wait(&scan.tail, &core));
+    if let Some(wait) = graph::wait(&scan.tail, &core) {
+        match findings.iter_mut().find(|finding| finding.code == hang::TRANSLATED) {
+            Some(cause) => cause.evidence.push(wait.summary),
+            None => findings.push(wait),
+        }
+    }
     Ok(report(findings, scan.lines, &core))
 }
 
@@ -108,6 +115,10 @@ impl Symptom {
         let is_real = match sign {
             Sign::RosettaAssertion => {
                 pattern!(r"(?i)^assertion ?failed ?\[.*\]:").is_match(&excerpt.after)
+            }
+            // A provider that speaks another version of the protocol gets the same heading.
+            Sign::NoPackage => {
+                !pattern!("(?i)is ?not ?compatible|no ?compatible").is_match(&excerpt.after)
             }
             Sign::Panic => before.name.is_some(),
             Sign::Cancelled => cast.events_of(&before).any(|event| event.fate == Fate::Killed),
@@ -125,6 +136,7 @@ impl Symptom {
             | Sign::CoreCrash
             | Sign::StateLock
             | Sign::ErroredState => nearest,
+            Sign::StartTimeout | Sign::RosettaAssertion => cast.identify_at_start(nearest, place),
             _ => cast.identify(nearest, place),
         };
         who.platform = who.platform.or(core.platform);

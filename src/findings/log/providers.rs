@@ -2,22 +2,27 @@
 
 use super::Symptom;
 use super::cast::{Cast, Core, Fate, Mention, first};
+use super::signs::Sign;
 use crate::findings::tool::Tool;
 use crate::findings::{Finding, Platform, hang, pattern};
 use crate::words;
 
-/// A release that crashes, what it says as it does, the release that fixes it, and the report.
+/// A release that crashes, what it says as it does, the release that fixes it, and the page that says so.
 const FIXED_CRASHES: &[(Tool, &str, &str, &str, &str)] = &[(
     Tool::Terraform,
     "1.6.0",
     "value is marked, so must be unmarked first",
     "1.6.1",
-    "https://github.com/hashicorp/terraform/issues/33977",
+    "https://github.com/hashicorp/terraform/blob/v1.6.1/CHANGELOG.md",
 )];
 
 pub fn rosetta_hang(symptom: &Symptom, core: &Core) -> Finding {
-    let finding =
-        symptom.finding("", "hung under Rosetta: it is an Intel build, run on Apple silicon.");
+    let hung = if symptom.sign == Sign::RosettaAssertion { "hung" } else { "probably hung" };
+    let happened = format!("{hung} under Rosetta: it is an Intel build, run on Apple silicon.");
+    let finding = symptom.finding("", &happened);
+    if core.is_pulumi {
+        return hang::translated(finding, Tool::Pulumi, None);
+    }
     let mut finding = hang::translated(finding, symptom.tool(core), None);
     finding.commands.insert(0, "tfreap doctor".into());
     finding
@@ -109,7 +114,7 @@ pub fn core_crash(symptom: &Symptom, core: &Core) -> Finding {
     finding.sources.extend(known.map(|(.., source)| source.to_string()));
     finding.advice = vec![
         match known {
-            Some((_, broken, _, fixed, _)) => format!("This is a bug in {name}. The known crashes of {broken} are fixed in {fixed}: upgrade to that or later."),
+            Some((_, broken, _, fixed, _)) => format!("This is a bug in {name}. The known crashes of {broken} are fixed in {fixed}. If a later release crashes too, report the stack trace."),
             None => format!("This is a bug in {name}, not in a provider. Try its newest release, and report the stack trace if that crashes too."),
         },
         "A crash skips the clean-up, so it can strand providers and leave the state locked. Look for leftovers.".into(),
@@ -127,7 +132,7 @@ fn reason(symptom: &Symptom) -> Option<String> {
         let banner = said().position(|line| line.starts_with("!!!"));
         let next = said().nth(banner.map_or(0, |banner| banner + 1));
         next.filter(|line| {
-            symptom.sign == super::Sign::CoreCrash && !line.to_lowercase().contains("crashed!")
+            symptom.sign == Sign::CoreCrash && !line.to_lowercase().contains("crashed!")
         })
     };
     said()

@@ -7,6 +7,7 @@ use aho_corasick::{AhoCorasick, Input, MatchKind};
 use memchr::{memchr_iter, memmem};
 
 use super::signs::{self, Sign};
+use super::{text, wrap};
 use crate::findings::pattern;
 
 /// Small enough to be searched while it is still in the CPU's cache.
@@ -50,7 +51,18 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn of(mut log: impl Read) -> io::Result<Self> {
+    /// A short log that a terminal has wrapped is read with its rows joined, unless that hides a phrase.
+    pub fn of(log: impl Read) -> io::Result<Self> {
+        let scan = Self::streamed(log)?;
+        let whole = Some(&scan.head).filter(|head| **head == scan.tail);
+        let Some(joined) = whole.and_then(|whole| wrap::undone(&text::uncoloured(whole))) else {
+            return Ok(scan);
+        };
+        let joined = Self { lines: scan.lines, ..Self::streamed(joined.as_bytes())? };
+        Ok(if joined.hits.len() < scan.hits.len() { scan } else { joined })
+    }
+
+    fn streamed(mut log: impl Read) -> io::Result<Self> {
         let halves = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostFirst)
             .build(signs::log_patterns())
@@ -166,7 +178,12 @@ mod tests {
     use super::*;
 
     fn signs_in(log: &str) -> Vec<(Sign, usize)> {
-        Scan::of(log.as_bytes()).unwrap().hits.iter().map(|hit| (hit.sign, hit.line)).collect()
+        Scan::streamed(log.as_bytes())
+            .unwrap()
+            .hits
+            .iter()
+            .map(|hit| (hit.sign, hit.line))
+            .collect()
     }
 
     #[test]
@@ -191,8 +208,8 @@ mod tests {
 
     #[test]
     fn what_is_kept_is_bounded_and_the_rest_is_counted() {
-        let scan =
-            Scan::of("plugin process exited text file busy\n".repeat(5000).as_bytes()).unwrap();
+        let scan = Scan::streamed("plugin process exited text file busy\n".repeat(5000).as_bytes())
+            .unwrap();
         assert_eq!((scan.counts[&Sign::TextFileBusy], scan.lines), (5000, 5000));
         assert_eq!(scan.hits.len(), 1 + MOST_ROUTINE + MOST_SYMPTOMS);
     }

@@ -50,6 +50,8 @@ pub const PHRASES: &[(&str, Sign)] = &[
     // internal/command/init.go.
     ("incompatible provider version", Sign::NoPackage),
     ("have a package available", Sign::NoPackage),
+    // internal/getproviders/errors.go, as `providers lock` prints it.
+    ("is not available for darwin", Sign::NoPackage),
     // Go's runtime, and its words for ETXTBSY.
     (": panic: ", Sign::Panic),
     ("text file busy", Sign::TextFileBusy),
@@ -57,8 +59,9 @@ pub const PHRASES: &[(&str, Sign)] = &[
 
 /// The longest prefix that Terragrunt or a CI runner is expected to put before a line.
 pub const PREFIX_BYTES: usize = 256;
-/// What a wrap leaves between the parts of a phrase: blanks, colour codes and the side of a box.
-const GAP: &str = r"(?-u:\s|\x1b\[[0-9;]*[a-z]|\xe2\x94\x82)+";
+/// What a wrap leaves between the parts of a phrase: blanks, colour codes, the side of a box and
+/// bytes that no text holds.
+const GAP: &str = r"(?-u:[\s\x00\xf5-\xff]|\x1b\[[0-9;]*[a-z]|\xe2\x94\x82)+";
 
 impl Sign {
     /// Healthy logs are full of these. They only say who a symptom is about.

@@ -28,7 +28,7 @@ pub fn uncoloured(raw: &[u8]) -> String {
 /// Without a box's side, or what a CI runner or Terragrunt put before it.
 fn bare(line: &str) -> &str {
     let prefix = pattern!(
-        r"^(?:[^│\x00]{0,160}│ ?|(?:\[?(?:[0-9-]{10}T)?[0-9]{2}:[0-9]{2}:[0-9]{2}[0-9.Z]*\]? )(?:STD(?:OUT|ERR) +(?:\[[^\]]*\] )?[a-z]+: )?)"
+        r"^(?:[^│\x00]{0,160}│ ?|(?:> ?)+|\[[a-z0-9_./-]+\] |(?:\[?(?:[0-9-]{10}T)?[0-9]{2}:[0-9]{2}:[0-9]{2}[0-9.Z]*\]? )(?:STD(?:OUT|ERR) +(?:\[[^\]]*\] )?[a-z]+: )?)"
     );
     &line[prefix.find(line).map_or(0, |prefix| prefix.end())..]
 }
@@ -37,11 +37,15 @@ fn bare(line: &str) -> &str {
 /// a wrap may be lost, so a pattern must not depend on one.
 pub fn records(text: &str) -> Vec<String> {
     let (mut records, mut open) = (Vec::new(), String::new());
-    for line in text.lines() {
+    for line in text.lines().flat_map(errors_apart) {
         let starts: Vec<_> = record_start().find_iter(line).map(|start| start.start()).collect();
         let lead = &line[..starts.first().copied().unwrap_or(line.len())];
         let words = bare(lead);
-        if lead.contains('╷') || words.trim_start_matches(PHRASE_MARK).starts_with("Error: ") {
+        let is_markup = words.starts_with("```") || words.starts_with("##");
+        if lead.contains('╷')
+            || is_markup
+            || words.trim_start_matches(PHRASE_MARK).starts_with("Error: ")
+        {
             records.push(std::mem::take(&mut open));
         }
         // What comes before a record on its line is mostly a prefix, and no part of the last word.
@@ -55,6 +59,24 @@ pub fn records(text: &str) -> Vec<String> {
     }
     records.push(open);
     records
+}
+
+/// A line, cut before each error that has been run together with a record or with another error.
+fn errors_apart(line: &str) -> Vec<&str> {
+    let record = record_start().find(line).filter(|start| !start.as_str().starts_with('{'));
+    let plain = record.and_then(|record| pattern!("Error: ").find_at(line, record.end()));
+    let boxes = line.match_indices('╷').map(|(place, _)| place).filter(|place| *place > 0);
+    let mut cuts: Vec<_> = boxes.collect();
+    if cuts.is_empty() {
+        cuts.extend(plain.map(|error| error.start()));
+    }
+    let starts = [0].into_iter().chain(cuts.clone());
+    starts.zip(cuts.into_iter().chain([line.len()])).map(|(start, end)| &line[start..end]).collect()
+}
+
+/// Whether a record, a box's line or an error begins with this row.
+pub fn begins_anew(row: &str) -> bool {
+    is_log_record(row) || row.starts_with(['╷', '│', '╵']) || row.starts_with("Error: ")
 }
 
 pub fn is_log_record(record: &str) -> bool {
