@@ -6,7 +6,11 @@ use tauri::{RunEvent, WebviewUrl, WebviewWindowBuilder, include_image};
 
 fn main() -> tauri::Result<()> {
     let page = || {
-        tauri::http::Response::new(b"<!doctype html><h1 style='margin: 70px'>Empty</h1>".to_vec())
+        let body = b"<!doctype html><h1 style='margin: 70px'>Empty</h1>".to_vec();
+        tauri::http::Response::builder()
+            .header("Content-Type", "text/html")
+            .body(body)
+            .expect("a page")
     };
     let app = tauri::Builder::default()
         .register_uri_scheme_protocol("empty", move |_, _| page())

@@ -10,7 +10,9 @@ use crate::os::{Pid, Roster};
 use crate::plugin;
 use crate::process::{Process, Verdict};
 use crate::scope::Scope;
-use crate::settings::Settings;
+use crate::settings::{Globs, Settings};
+
+const MOST_READERS: usize = 4;
 
 pub struct Survey {
     roster: Roster,
@@ -33,7 +35,9 @@ impl Survey {
     /// Reads every process on the machine.
     pub fn once(settings: &Settings, scope: &Scope) -> io::Result<Self> {
         let mut survey = Self::new()?;
-        survey.discover(&mut Look::new(settings, scope))?;
+        // Somebody is waiting, and nearly all the time goes on reading names.
+        let readers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_READERS);
+        survey.discover_with(readers, &mut Look::new(settings, scope))?;
         Ok(survey)
     }
 
@@ -76,11 +80,17 @@ impl Survey {
 
     /// Finds new plugins.
     pub fn discover(&mut self, look: &mut Look<'_>) -> io::Result<()> {
-        for pid in self.census.due(self.roster.call()?) {
+        self.discover_with(1, look)
+    }
+
+    fn discover_with(&mut self, readers: usize, look: &mut Look<'_>) -> io::Result<()> {
+        let due = self.census.due(self.roster.call()?);
+        let glances = self.glance_at(&due, readers, &look.settings.extra_names);
+        for (pid, glance) in due.into_iter().zip(glances) {
             let known = self.subjects.get_mut(&pid).map(|subject| subject.examine(look));
             let sighting = match known {
                 Some(Ok(())) => Sighting::Plugin,
-                _ => self.read_anew(pid, look),
+                _ => self.read_anew(pid, glance, look),
             };
             self.census.note(pid, sighting);
         }
@@ -90,18 +100,37 @@ impl Survey {
         Ok(())
     }
 
-    fn read_anew(&mut self, pid: Pid, look: &mut Look<'_>) -> Sighting {
+    /// What the names alone show, with `Namesake` for each that may be a plugin.
+    fn glance_at(&self, pids: &[Pid], readers: usize, extra_names: &Globs) -> Vec<Sighting> {
+        let glance = |&pid: &Pid| match self.roster.names(pid) {
+            None => Sighting::Gone,
+            Some(names) if plugin::worth_a_look(&names, extra_names) => Sighting::Namesake,
+            Some(names) if plugin::may_exec_late(&names) => Sighting::Wrapper,
+            Some(_) => Sighting::Other,
+        };
+        let mut glances = vec![Sighting::Gone; pids.len()];
+        let share = pids.len().div_ceil(readers).max(1);
+        let read = |(pids, glances): (&[Pid], &mut [Sighting])| {
+            pids.iter().zip(glances).for_each(|(pid, seen)| *seen = glance(pid));
+        };
+        let mut shares = pids.chunks(share).zip(glances.chunks_mut(share));
+        std::thread::scope(|threads| {
+            let own = shares.next();
+            shares.for_each(|share| drop(threads.spawn(|| read(share))));
+            own.map(read)
+        });
+        glances
+    }
+
+    fn read_anew(&mut self, pid: Pid, glance: Sighting, look: &mut Look<'_>) -> Sighting {
         self.subjects.remove(&pid);
-        let Some(names) = self.roster.names(pid) else { return Sighting::Gone };
-        if plugin::worth_a_look(&names, &look.settings.extra_names) {
-            let Ok(subject) = Subject::find(pid, look) else { return Sighting::Namesake };
+        if glance == Sighting::Namesake
+            && let Ok(subject) = Subject::find(pid, look)
+        {
             self.subjects.insert(pid, subject);
-            Sighting::Plugin
-        } else if plugin::may_exec_late(&names) {
-            Sighting::Wrapper
-        } else {
-            Sighting::Other
+            return Sighting::Plugin;
         }
+        glance
     }
 
     /// Brings the chosen plugins up to date, and drops those that are no more.

@@ -56,10 +56,11 @@ impl Lines {
     pub fn of(stream: impl Read + Send + 'static) -> Self {
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
+            // It reads on when nobody listens, so that the child never meets a closed pipe.
             BufReader::new(stream)
                 .lines()
                 .map_while(Result::ok)
-                .try_for_each(|line| sender.send(line))
+                .for_each(|line| drop(sender.send(line)));
         });
         Self(receiver)
     }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -17,6 +18,8 @@ use crate::{Lines, Pid, Signal, built, eventually, signal};
 pub struct Scratch {
     pub root: PathBuf,
     children: Mutex<Vec<Child>>,
+    /// Ends the children if the test is interrupted or aborts, and so never drops this.
+    undertaker: Child,
     _folder: TempDir,
 }
 
@@ -38,7 +41,17 @@ impl Default for Scratch {
     fn default() -> Self {
         // A socket's path must be short, which macOS's own temporary folder is not.
         let folder = tempfile::Builder::new().prefix("tfreap").tempdir_in("/tmp").unwrap();
+        let mut undertaker = Command::new("sh");
+        undertaker
+            .args(["-c", "for group in $(cat); do kill -s KILL -- -$group; done; rm -rf \"$0\""])
+            .arg(folder.path());
+        undertaker
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let scratch = Self {
+            undertaker: undertaker.spawn().unwrap(),
             root: folder.path().canonicalize().unwrap(),
             children: Mutex::default(),
             _folder: folder,
@@ -113,6 +126,12 @@ impl Scratch {
     pub fn spawn(&self, command: &mut Command) -> (Pid, Lines) {
         let mut child = command.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
         let started = (child.id() as Pid, Lines::of(child.stdout.take().unwrap()));
+        self.undertaker
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(format!("{}\n", child.id()).as_bytes())
+            .unwrap();
         self.children.lock().unwrap().push(child);
         started
     }
@@ -161,6 +180,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        let _ = (self.undertaker.kill(), self.undertaker.wait());
         for child in self
             .children
             .get_mut()

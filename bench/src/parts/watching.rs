@@ -20,6 +20,7 @@ fn compare(title: &str, contenders: &[(&str, Pid)]) {
     let before = read();
     sleep(WINDOW);
     let after = read();
+    assert!(contenders.iter().all(|&(_, pid)| testkit::is_alive(pid)), "a contender has ended");
     let used = |place: usize| after[place].0 - before[place].0;
     let headings = [
         "Program",
