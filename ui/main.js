@@ -71,10 +71,23 @@ function focusTab(place, event) {
   document.getElementById(`tab-${tab}`)?.focus();
 }
 
+let frame = 0;
+
+/**
+ * A burst of news is drawn once.
+ * @param {Panel} panel
+ */
+function drawSoon(panel) {
+  state.panel = panel;
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(draw);
+}
+
 /** @param {News} news */
 function hear({ panel, route }) {
   const hasChanged = panel && panel.incidents.length !== state.panel?.incidents.length;
-  if (panel) update({ panel });
+  if (panel && state.panel) drawSoon(panel);
+  else if (panel) update({ panel });
   if (hasChanged && state.tab === "history") readHistory();
   if (route?.view === "explain") ask({ about: "process", target: route.target });
   else if (route)

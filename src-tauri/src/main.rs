@@ -59,7 +59,7 @@ fn warn(message: impl std::fmt::Display) {
 fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     let scope = Scope::new(arguments.under.as_deref())?;
     let places = Places::of_this_user()?;
-    desktop::require_display()?;
+    desktop::open_display()?;
     let instance = Instance::in_folder(&places.state)?;
     if !instance.is_first() {
         warn("tfreap is running already.");

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tauri::{AppHandle, Manager};
 use tfreap::kill::Intent;
@@ -18,6 +18,9 @@ use crate::notifier::Notifier;
 use crate::panel::PanelWindow;
 use crate::tray::Tray;
 use crate::{desktop, notifier, warn};
+
+/// Each of 400 kills reports on its own, and they are drawn in batches.
+const REDRAW_PAUSE: Duration = Duration::from_millis(50);
 
 /// Lives as long as the app. It holds the one `AppHandle`, since each clone leaks on macOS.
 pub struct Shell {
@@ -100,6 +103,9 @@ impl Shell {
             let lines =
                 arrangement.arrange(std::mem::take(&mut menu.groups), openness, Instant::now());
             tray.show(&menu, lines).unwrap_or_else(warn);
+            if agent.kills.are_under_way() {
+                std::thread::sleep(REDRAW_PAUSE);
+            }
         }
     }
 

@@ -21,6 +21,10 @@ impl Kills {
         self.under_way.contains_key(id)
     }
 
+    pub fn are_under_way(&self) -> bool {
+        !self.under_way.is_empty()
+    }
+
     /// Why the last try failed.
     pub fn failure(&self, id: &str) -> Option<&str> {
         self.failed.get(id).map(|(_, reason)| reason.as_str())

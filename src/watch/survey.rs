@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;
+use std::sync::Mutex;
 
 use super::census::{Census, Sighting};
 use super::runs::Runs;
@@ -13,6 +14,7 @@ use crate::scope::Scope;
 use crate::settings::{Globs, Settings};
 
 const MOST_READERS: usize = 4;
+const BATCH: usize = 32;
 
 pub struct Survey {
     roster: Roster,
@@ -109,15 +111,18 @@ impl Survey {
             Some(_) => Sighting::Other,
         };
         let mut glances = vec![Sighting::Gone; pids.len()];
-        let share = pids.len().div_ceil(readers).max(1);
-        let read = |(pids, glances): (&[Pid], &mut [Sighting])| {
-            pids.iter().zip(glances).for_each(|(pid, seen)| *seen = glance(pid));
+        // Taken in small batches, since a thread can be slow to start.
+        let batches = Mutex::new(pids.chunks(BATCH).zip(glances.chunks_mut(BATCH)));
+        let read = || {
+            while let Some((pids, glances)) = batches.lock().ok().and_then(|mut left| left.next()) {
+                pids.iter().zip(glances).for_each(|(pid, seen)| *seen = glance(pid));
+            }
         };
-        let mut shares = pids.chunks(share).zip(glances.chunks_mut(share));
         std::thread::scope(|threads| {
-            let own = shares.next();
-            shares.for_each(|share| drop(threads.spawn(|| read(share))));
-            own.map(read)
+            // A thread that cannot be had only makes it slower.
+            (1..readers)
+                .for_each(|_| drop(std::thread::Builder::new().spawn_scoped(threads, read)));
+            read();
         });
         glances
     }

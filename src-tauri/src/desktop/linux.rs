@@ -2,8 +2,15 @@ use sysinfo::Components;
 use tauri::{App, Builder, Context, Wry};
 use tfreap::view::Openness;
 
-/// Tauri would panic instead.
-pub fn require_display() -> Result<(), &'static str> {
+/// Without a display Tauri would panic. This must come before any thread is started.
+#[allow(unsafe_code)]
+pub fn open_display() -> Result<(), &'static str> {
+    // The panel is text and boxes: starting OpenGL for it costs more than drawing it does.
+    const NO_COMPOSITING: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+    if std::env::var_os(NO_COMPOSITING).is_none() {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var(NO_COMPOSITING, "1") };
+    }
     gtk::init()
         .map_err(|_| "there is no display here. `tfreap watch` does the same job without one.")
 }

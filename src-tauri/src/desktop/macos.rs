@@ -4,7 +4,7 @@ use tauri::{ActivationPolicy, App, Builder, Context, Wry};
 use tfreap::view::Openness;
 
 /// A Mac's session has one.
-pub fn require_display() -> Result<(), &'static str> {
+pub fn open_display() -> Result<(), &'static str> {
     Ok(())
 }
 
