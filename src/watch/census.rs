@@ -47,10 +47,6 @@ impl Census {
         Self { known: HashMap::new(), poll: FIRST_POLL - 1, roll_shows_exec }
     }
 
-    pub fn population(&self) -> usize {
-        self.known.len()
-    }
-
     /// The pids to read now. Each must be answered with [`Self::note`].
     pub fn due(&mut self, roll: Roll) -> Vec<Pid> {
         self.poll += 1;
@@ -176,7 +172,7 @@ mod tests {
         let mut census = Census::new(false);
         poll(&mut census, Roll::Everyone(crowd(700)), 0);
         poll(&mut census, Roll::Everyone(crowd(10)), 0);
-        assert_eq!(census.population(), 10);
+        assert_eq!(census.known.len(), 10);
     }
 
     #[test]
@@ -199,7 +195,7 @@ mod tests {
             let mut roll = Roll::Everyone(crowd(size));
             for round in 0..150 {
                 last_read.extend(poll(&mut census, roll, 1).into_iter().map(|pid| (pid, round)));
-                prop_assert_eq!(last_read.len(), census.population());
+                prop_assert_eq!(last_read.len(), census.known.len());
                 prop_assert!(last_read.values().all(|read| round - read < LONGEST_GAP));
                 let next = last_read.len() as Pid + 1;
                 roll = Roll::Newcomers((next..next + births).collect());

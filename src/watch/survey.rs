@@ -69,11 +69,6 @@ impl Survey {
         orphans
     }
 
-    /// How many processes of any kind there are.
-    pub fn population(&self) -> usize {
-        self.census.population()
-    }
-
     /// Makes the next `discover` read every process, as it must when the settings change.
     pub fn start_over(&mut self) -> io::Result<()> {
         (self.roster, self.census) = (Roster::new()?, Census::new(Roster::SHOWS_EXEC));
