@@ -5,10 +5,15 @@ use std::collections::HashMap;
 use crate::os::{Pid, Roll};
 
 /// A process that was ruled out can still `exec` a plugin, and Linux does not announce that. So
-/// each is read again after a quarter of its age, and at least once in this many polls.
+/// each is read again after half its age, and at least once in this many polls.
 const LONGEST_GAP: u64 = 120;
-/// A poll spends at most this many second reads on shells and on young processes.
-const EAGER_READS: usize = 16;
+/// A late `exec` mostly comes within this many polls of a process's start.
+const YOUTH: u64 = 24;
+/// What a poll spends at most on reads before the longest gap is up: for the young, and for the
+/// rest, which are mostly shells.
+const EAGER_READS: [usize; 2] = [16, 3];
+/// At the start ages are unknown, and this many of the highest pids count as young.
+const NEWEST: usize = 8;
 
 /// What a read showed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +45,7 @@ pub struct Census {
 }
 
 /// The number of the first poll. Processes that are there already count as born at poll 0.
-const FIRST_POLL: u64 = LONGEST_GAP * 4;
+const FIRST_POLL: u64 = LONGEST_GAP * 2;
 
 impl Census {
     pub fn new(roll_shows_exec: bool) -> Self {
@@ -65,20 +70,20 @@ impl Census {
         if sighting == Sighting::Gone {
             self.known.remove(&pid);
         } else if let Some(known) = self.known.get_mut(&pid) {
-            let gap = match sighting {
-                Sighting::Wrapper => 1,
+            let (read, gap) = match sighting {
+                Sighting::Wrapper => (self.poll, 1),
                 // Spread out, so that they do not all fall due together.
                 _ if self.poll == FIRST_POLL && known.first_read == 0 => {
-                    LONGEST_GAP / 4 + pid as u64 % (LONGEST_GAP * 3 / 4)
+                    (self.poll - pid as u64 % LONGEST_GAP, LONGEST_GAP)
                 }
-                _ => ((self.poll - known.first_read) / 4).clamp(1, LONGEST_GAP),
+                _ => (self.poll, ((self.poll - known.first_read) / 2).clamp(1, LONGEST_GAP)),
             };
             let may_change_unseen = match sighting {
                 Sighting::Plugin => false,
                 Sighting::Namesake if known.first_read == self.poll => true,
                 _ => !self.roll_shows_exec,
             };
-            known.reread = may_change_unseen.then_some((self.poll, gap));
+            known.reread = may_change_unseen.then_some((read, gap));
         }
     }
 
@@ -92,8 +97,7 @@ impl Census {
             match self.known.get_mut(&pid) {
                 Some(known) if known.stamp == Some(stamp) => known.listed = self.poll,
                 _ => {
-                    // At the start ages are unknown, but the highest pids are mostly the youngest.
-                    let is_old = self.poll == FIRST_POLL && everyone.len() - place > EAGER_READS;
+                    let is_old = self.poll == FIRST_POLL && everyone.len() - place > NEWEST;
                     self.admit(pid, Some(stamp), if is_old { 0 } else { self.poll });
                     changed.push(pid);
                 }
@@ -105,18 +109,22 @@ impl Census {
 
     /// All whose longest gap is up, and as many others as can be afforded, the most overdue first.
     fn overdue(&self) -> Vec<Pid> {
-        let (mut due, mut eager) = (Vec::new(), Vec::new());
+        let (mut due, mut eager) = (Vec::new(), [Vec::new(), Vec::new()]);
         for (&pid, known) in &self.known {
             let Some((read, gap)) = known.reread else { continue };
             let waited = self.poll - read;
             if waited >= LONGEST_GAP {
                 due.push(pid);
             } else if waited >= gap {
-                eager.push((std::cmp::Reverse(waited * LONGEST_GAP / gap), pid));
+                let is_old = self.poll - known.first_read > YOUTH;
+                eager[usize::from(is_old)]
+                    .push((std::cmp::Reverse(waited * LONGEST_GAP / gap), pid));
             }
         }
-        eager.sort_unstable();
-        due.extend(eager.into_iter().take(EAGER_READS).map(|(_, pid)| pid));
+        for (mut waiting, budget) in eager.into_iter().zip(EAGER_READS) {
+            waiting.sort_unstable();
+            due.extend(waiting.into_iter().take(budget).map(|(_, pid)| pid));
+        }
         due
     }
 
@@ -181,7 +189,7 @@ mod tests {
         poll(&mut census, Roll::Everyone(crowd(700)), 5);
         let reads: Vec<Pid> =
             (0..240).flat_map(|_| poll(&mut census, Roll::Newcomers(vec![]), 5)).collect();
-        assert!(reads.iter().filter(|&&pid| pid == 5).count() > 200);
+        assert!(reads.iter().filter(|&&pid| pid == 5).count() > 230);
         assert!(reads.len() < 240 * 10, "{} reads", reads.len());
     }
 

@@ -10,7 +10,7 @@ use super::measure::{cpu_time, mebibytes, median, milliseconds, table, wake_ups}
 use super::{crowd, peers};
 
 const WARM_UP: Duration = Duration::from_secs(12);
-/// Two of tfreap's full listings.
+/// Long enough to hold one of tfreap's full listings.
 const WINDOW: Duration = Duration::from_secs(120);
 
 /// All run at once, so all see the same machine.

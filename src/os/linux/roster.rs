@@ -16,7 +16,7 @@ use crate::os::decode::linux as decode;
 use crate::os::{Names, Pid, Roll};
 
 /// A full listing this often catches what the counters hide, as where a container fakes them.
-const ROLLS_PER_LISTING: u32 = 12;
+const ROLLS_PER_LISTING: u32 = 24;
 /// Past this many new pids, listing is cheaper than trying each.
 const MOST_PROBES: Pid = 2048;
 
