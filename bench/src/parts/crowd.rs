@@ -21,7 +21,7 @@ pub fn fill_to(scratch: &Scratch, size: usize) {
         missing - 2 * shells
     );
     scratch.spawn(scratch.command("sh").args(["-c", &script]).stderr(Stdio::null())).1.line();
-    until("the crowd", || population() + 10 >= size);
+    until("the crowd", || population() + 20 >= size);
 }
 
 /// About 20 new processes a second, each of which lives for 8 s and so is there at a poll.
@@ -33,5 +33,9 @@ pub fn churn(scratch: &Scratch) {
 /// Ends the crowd, and waits until it is out of the next part's way.
 pub fn disperse(scratch: Scratch) {
     drop(scratch);
-    until("the crowd to go", || population() < 650);
+    until("the crowd to go", || {
+        let before = population();
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        population() >= before
+    });
 }

@@ -37,7 +37,14 @@ fn every_view_fits_its_window(theme: &str) {
     let _live = scratch.provider("home/infra/staging").hosted(3);
     let qemu = format!("qemu-{}-static", std::env::consts::ARCH);
     let hot = scratch.provider("home/infra/prod").habits("spin").through(&[&qemu]).orphan();
-    look("Now", " 6 s", "now-1");
+    page.click("Now");
+    testkit::until("a sparkline", || {
+        page.evaluate("document.querySelector('polyline')?.points.length > 5") == true
+    });
+    look("Now", "1 leftover", "now-1");
+    desktop.run(&["xdotool", "mousemove", "16", "16", "click", "3"]);
+    desktop.screenshot(&format!("desktop-{theme}"), false);
+    desktop.run(&["xdotool", "key", "Escape"]);
     look(&format!("Explain aws 5.69.0, pid {hot}"), "Copy report", "explain-1");
     look("History", "still running", "history-1");
     for run in 0..19 {
