@@ -87,8 +87,13 @@ impl Tray {
             if let Some(entry) = entry {
                 line = line.submenu.into_iter().find(|line| line.label == entry)?;
             }
-            // It fails if the menu has changed since it was read.
-            self.menu.call::<_, _, ()>("Event", &(line.id, "clicked", Value::from(0), 0_u32)).ok()
+            match self.menu.call::<_, _, ()>("Event", &(line.id, "clicked", Value::from(0), 0_u32))
+            {
+                // Quit can end the app before it has answered.
+                Err(zbus::Error::MethodError(name, ..)) if name.ends_with("NoReply") => Some(()),
+                // It fails if the menu has changed since it was read.
+                answer => answer.ok(),
+            }
         });
     }
 }
