@@ -93,6 +93,12 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
             (RunEvent::WindowEvent { event: WindowEvent::Destroyed, .. }, Some(shell)) => {
                 shell.panel_closed()
             }
+            (
+                RunEvent::WindowEvent { event: WindowEvent::CloseRequested { .. }, .. },
+                Some(shell),
+            ) => {
+                shell.panel.before_closing().unwrap_or_else(warn);
+            }
             (RunEvent::Exit, Some(shell)) => shell.withdraw_notifications(),
             // Tao holds a lock here that drawing needs, so the window is made later. A click on a
             // notification also sends this event, which must leave that click's route alone.

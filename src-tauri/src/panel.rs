@@ -7,7 +7,7 @@ use tauri::{AppHandle, WebviewUrl, WebviewWindow, WebviewWindowBuilder};
 use tfreap::view::{Panel, Route};
 
 use crate::shell::lock;
-use crate::warn;
+use crate::{desktop, warn};
 
 /// What the page has yet to hear.
 #[derive(Default, Serialize)]
@@ -52,6 +52,14 @@ impl PanelWindow {
         let mut state = lock(&self.0);
         state.is_listening = true;
         std::mem::take(&mut state.news)
+    }
+
+    pub fn before_closing(&self) -> tauri::Result<()> {
+        let mut state = lock(&self.0);
+        state.is_listening = false;
+        let window = state.window.clone();
+        drop(state);
+        window.map_or(Ok(()), |window| desktop::before_closing(&window))
     }
 
     pub fn forget(&self) {

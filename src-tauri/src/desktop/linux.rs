@@ -1,6 +1,7 @@
 use sysinfo::Components;
-use tauri::{App, Builder, Context, Wry};
+use tauri::{App, Builder, Context, WebviewWindow, Wry};
 use tfreap::view::Openness;
+use webkit2gtk::WebViewExt;
 
 /// Without a display Tauri would panic. This must come before any thread is started.
 #[allow(unsafe_code)]
@@ -29,4 +30,9 @@ pub fn heat() -> Option<String> {
     let temperatures =
         sensors.iter().filter_map(|sensor| sensor.temperature()).filter(|degrees| *degrees > 0.0);
     temperatures.reduce(f32::max).map(|hottest| format!("Hottest sensor: {hottest:.0} °C"))
+}
+
+/// Without compositing, a web process that is left to end by itself can leak a thread in the app.
+pub fn before_closing(window: &WebviewWindow) -> tauri::Result<()> {
+    window.with_webview(|view| view.inner().terminate_web_process())
 }

@@ -1,6 +1,6 @@
 use objc2_core_foundation::CFRunLoop;
 use objc2_foundation::{NSProcessInfo, NSProcessInfoThermalState};
-use tauri::{ActivationPolicy, App, Builder, Context, Wry};
+use tauri::{ActivationPolicy, App, Builder, Context, WebviewWindow, Wry};
 use tfreap::view::Openness;
 
 /// A Mac's session has one.
@@ -50,4 +50,9 @@ pub fn is_installed() -> bool {
 
 fn own_path() -> String {
     std::env::current_exe().unwrap_or_default().to_string_lossy().into()
+}
+
+/// WebKit ends the web process with its view.
+pub fn before_closing(_window: &WebviewWindow) -> tauri::Result<()> {
+    Ok(())
 }
