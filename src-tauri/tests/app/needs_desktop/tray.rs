@@ -106,7 +106,7 @@ fn a_storm_has_one_notification_and_a_short_menu() {
     assert!(tray.menu().len() <= 20 && tray.title().starts_with("400"));
     notifications.titled("400 leftovers from 20 runs");
     notifications.await_showing(1);
-    desktop.run(&["xdotool", "mousemove", "16", "16", "click", "3"]);
+    desktop.run(&["xdotool", "sleep", "1", "mousemove", "16", "16", "click", "3"]);
     desktop.screenshot("storm", false);
     desktop.run(&["xdotool", "key", "Escape"]);
 

@@ -42,9 +42,6 @@ fn every_view_fits_its_window(theme: &str) {
         page.evaluate("document.querySelector('polyline')?.points.length > 5") == true
     });
     look("Now", "1 leftover", "now-1");
-    desktop.run(&["xdotool", "mousemove", "16", "16", "click", "3"]);
-    desktop.screenshot(&format!("desktop-{theme}"), false);
-    desktop.run(&["xdotool", "key", "Escape"]);
     look(&format!("Explain aws 5.69.0, pid {hot}"), "Copy report", "explain-1");
     look("History", "still running", "history-1");
     for run in 0..19 {
