@@ -1,3 +1,4 @@
+use gtk::prelude::{ContainerExt, ObjectExt};
 use sysinfo::Components;
 use tauri::{App, Builder, Context, WebviewWindow, Wry};
 use tfreap::view::Openness;
@@ -32,7 +33,17 @@ pub fn heat() -> Option<String> {
     temperatures.reduce(f32::max).map(|hottest| format!("Hottest sensor: {hottest:.0} °C"))
 }
 
-/// Without compositing, a web process that is left to end by itself can leak a thread in the app.
+/// Frees what WebKitGTK would leak at each closing.
 pub fn before_closing(window: &WebviewWindow) -> tauri::Result<()> {
-    window.with_webview(|view| view.inner().terminate_web_process())
+    window.with_webview(|view| {
+        let view = view.inner();
+        // Without compositing, one that is left to end by itself can leave a thread in the app.
+        view.terminate_web_process();
+        // The view keeps a hidden text widget for key bindings, and never lets go of it.
+        view.forall(|child| {
+            if child.is::<gtk::TextView>() {
+                view.remove(child);
+            }
+        });
+    })
 }
