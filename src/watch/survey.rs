@@ -2,19 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;
-use std::sync::Mutex;
 
 use super::census::{Census, Sighting};
 use super::runs::Runs;
 use crate::examine::{Absence, Look, Meter, Subject};
-use crate::os::{Pid, Roster};
+use crate::os::{self, Pid, Roster};
 use crate::plugin;
 use crate::process::{Process, Verdict};
 use crate::scope::Scope;
-use crate::settings::{Globs, Settings};
-
-const MOST_READERS: usize = 4;
-const BATCH: usize = 32;
+use crate::settings::Settings;
 
 pub struct Survey {
     roster: Roster,
@@ -36,10 +32,11 @@ impl Survey {
 
     /// Reads every process on the machine.
     pub fn once(settings: &Settings, scope: &Scope) -> io::Result<Self> {
-        let mut survey = Self::new()?;
-        // Somebody is waiting, and nearly all the time goes on reading names.
-        let readers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_READERS);
-        survey.discover_with(readers, &mut Look::new(settings, scope))?;
+        let (mut survey, mut look) = (Self::new()?, Look::new(settings, scope));
+        for pid in os::pids_named(|names| plugin::worth_a_look(names, &settings.extra_names))? {
+            survey.subjects.extend(Subject::find(pid, &mut look).map(|subject| (pid, subject)));
+        }
+        survey.runs.group(survey.subjects.values_mut());
         Ok(survey)
     }
 
@@ -77,17 +74,11 @@ impl Survey {
 
     /// Finds new plugins.
     pub fn discover(&mut self, look: &mut Look<'_>) -> io::Result<()> {
-        self.discover_with(1, look)
-    }
-
-    fn discover_with(&mut self, readers: usize, look: &mut Look<'_>) -> io::Result<()> {
-        let due = self.census.due(self.roster.call()?);
-        let glances = self.glance_at(&due, readers, &look.settings.extra_names);
-        for (pid, glance) in due.into_iter().zip(glances) {
+        for pid in self.census.due(self.roster.call()?) {
             let known = self.subjects.get_mut(&pid).map(|subject| subject.examine(look));
             let sighting = match known {
                 Some(Ok(())) => Sighting::Plugin,
-                _ => self.read_anew(pid, glance, look),
+                _ => self.read_anew(pid, look),
             };
             self.census.note(pid, sighting);
         }
@@ -97,40 +88,18 @@ impl Survey {
         Ok(())
     }
 
-    /// What the names alone show, with `Namesake` for each that may be a plugin.
-    fn glance_at(&self, pids: &[Pid], readers: usize, extra_names: &Globs) -> Vec<Sighting> {
-        let glance = |&pid: &Pid| match self.roster.names(pid) {
-            None => Sighting::Gone,
-            Some(names) if plugin::worth_a_look(&names, extra_names) => Sighting::Namesake,
-            Some(names) if plugin::may_exec_late(&names) => Sighting::Wrapper,
-            Some(_) => Sighting::Other,
-        };
-        let mut glances = vec![Sighting::Gone; pids.len()];
-        // Taken in small batches, since a thread can be slow to start.
-        let batches = Mutex::new(pids.chunks(BATCH).zip(glances.chunks_mut(BATCH)));
-        let read = || {
-            while let Some((pids, glances)) = batches.lock().ok().and_then(|mut left| left.next()) {
-                pids.iter().zip(glances).for_each(|(pid, seen)| *seen = glance(pid));
-            }
-        };
-        std::thread::scope(|threads| {
-            // A thread that cannot be had only makes it slower.
-            (1..readers)
-                .for_each(|_| drop(std::thread::Builder::new().spawn_scoped(threads, read)));
-            read();
-        });
-        glances
-    }
-
-    fn read_anew(&mut self, pid: Pid, glance: Sighting, look: &mut Look<'_>) -> Sighting {
+    fn read_anew(&mut self, pid: Pid, look: &mut Look<'_>) -> Sighting {
         self.subjects.remove(&pid);
-        if glance == Sighting::Namesake
-            && let Ok(subject) = Subject::find(pid, look)
-        {
+        let Some(names) = self.roster.names(pid) else { return Sighting::Gone };
+        if plugin::worth_a_look(&names, &look.settings.extra_names) {
+            let Ok(subject) = Subject::find(pid, look) else { return Sighting::Namesake };
             self.subjects.insert(pid, subject);
-            return Sighting::Plugin;
+            Sighting::Plugin
+        } else if plugin::may_exec_late(&names) {
+            Sighting::Wrapper
+        } else {
+            Sighting::Other
         }
-        glance
     }
 
     /// Brings the chosen plugins up to date, and drops those that are no more.

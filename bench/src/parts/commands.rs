@@ -24,7 +24,7 @@ pub fn list() {
         let mut pgrep = scratch.command("pgrep");
         pgrep.args(["-f", "terraform-provider-"]);
         let [own, peer, floor] = race(
-            21,
+            101,
             [scratch.tfreap_command(&["list"]), pgrep, peers::own_mode(&scratch, "--read-names")],
         );
         println!("| {size} | {own:.1} | {peer:.1} | {:.1} | {floor:.1} |", peer / own);

@@ -4,12 +4,14 @@ mod descriptors;
 mod process;
 mod roster;
 mod signal;
+mod sweep;
 
 pub use descriptors::{SocketReader, output, pipes_read_by};
 pub use process::{directory, environment, is_service, is_traced, program, status};
 pub use process::{own_translation, path_is_shared};
 pub use roster::{Roster, parents};
 pub use signal::{ExitSubscription, Handle};
+pub use sweep::pids_named;
 
 use std::fs::File;
 use std::io::Read;

@@ -104,16 +104,22 @@ pub fn parents() -> Vec<(Pid, Pid)> {
     pids.filter_map(|(pid, _)| Some((pid, super::process::stat(pid)?.ppid))).collect()
 }
 
-/// A reused pid gets a folder with a new inode, which serves as its stamp.
 fn everyone() -> io::Result<Vec<(Pid, u64)>> {
+    let mut found = Vec::new();
+    list(|pid, stamp| found.push((pid, stamp)))?;
+    Ok(found)
+}
+
+/// A reused pid gets a folder with a new inode, which serves as its stamp.
+pub(super) fn list(mut visit: impl FnMut(Pid, u64)) -> io::Result<()> {
     let mut buffer = [MaybeUninit::uninit(); 16384];
     let mut entries = RawDir::new(open_proc()?, &mut buffer);
-    let mut found = Vec::new();
     while let Some(entry) = entries.next().transpose()? {
-        let pid = entry.file_name().to_str().ok().and_then(|name| name.parse().ok());
-        found.extend(pid.map(|pid| (pid, entry.ino())));
+        if let Some(pid) = entry.file_name().to_str().ok().and_then(|name| name.parse().ok()) {
+            visit(pid, entry.ino());
+        }
     }
-    Ok(found)
+    Ok(())
 }
 
 fn open_proc() -> io::Result<OwnedFd> {

@@ -38,6 +38,13 @@ impl Roster {
     }
 }
 
+pub fn pids_named(is_wanted: impl Fn(&Names) -> bool) -> io::Result<Vec<Pid>> {
+    let mut roster = Roster::new()?;
+    roster.call()?;
+    let pids = roster.places.iter().map(|&(pid, _)| pid);
+    Ok(pids.filter(|&pid| roster.names(pid).is_some_and(|names| is_wanted(&names))).collect())
+}
+
 /// Every process, with its parent.
 pub fn parents() -> Vec<(Pid, Pid)> {
     let mut table = Vec::new();
