@@ -8,7 +8,7 @@ use testkit::{Run, Scratch, process_table};
 use super::interface::open_and_close;
 use super::measure::{mebibytes, table};
 
-/// Over 200, the allocator's swings of 2 MiB would hide a small leak.
+/// In only 200, the allocator's swings of 2 MiB would hide a small leak.
 const ROUNDS: u32 = 1000;
 const ORPHANS_EACH: usize = 50;
 const INTERVAL: Duration = Duration::from_millis(10);

@@ -37,7 +37,7 @@ pub fn heat() -> Option<String> {
 pub fn before_closing(window: &WebviewWindow) -> tauri::Result<()> {
     window.with_webview(|view| {
         let view = view.inner();
-        // Without compositing, one that is left to end by itself can leave a thread in the app.
+        // Without compositing, a web process that ends by itself can leave a thread in the app.
         view.terminate_web_process();
         // The view keeps a hidden text widget for key bindings, and never lets go of it.
         view.forall(|child| {
